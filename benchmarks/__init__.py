@@ -1,0 +1,1 @@
+"""Scripts that measure rigcheck itself. Run them as `python -m benchmarks.NAME`."""

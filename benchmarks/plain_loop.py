@@ -1,0 +1,77 @@
+"""The reference network as a person would write and time it. It shares no code with rigcheck.
+
+Run in the framework's interpreter: plain_loop.py torch|tensorflow DEVICE. Prints images per second.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+BATCH, BATCHES = 128, 8
+Loop = tuple[Callable[[int], Any], Callable[[], Any]]
+
+
+def torch_loop(device: str) -> Loop:
+    import torch
+
+    nn = torch.nn
+    torch.backends.cudnn.allow_tf32 = False
+    layers = []
+    for inputs, outputs in ((3, 32), (32, 64), (64, 128)):
+        layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.Tanh(), nn.AvgPool2d(2)]
+    model = nn.Sequential(*layers, nn.Flatten(), nn.Linear(2048, 10)).to(device)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    data = [(torch.randn(BATCH, 3, 32, 32).to(device), torch.randint(10, (BATCH,)).to(device)) for _ in range(BATCHES)]
+
+    def step(number: int) -> None:
+        images, labels = data[number % BATCHES]
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(model(images), labels).backward()
+        optimizer.step()
+
+    return step, lambda: model[-1].bias.cpu()
+
+
+def tensorflow_loop(device: str) -> Loop:
+    import tensorflow as tf
+
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    if device == "cpu":
+        tf.config.set_visible_devices([], "GPU")
+    keras = tf.keras
+    model = keras.Sequential([keras.Input((32, 32, 3))])
+    for filters in (32, 64, 128):
+        model.add(keras.layers.Conv2D(filters, 3, padding="same", activation="tanh"))
+        model.add(keras.layers.AveragePooling2D(2))
+    model.add(keras.layers.Flatten())
+    model.add(keras.layers.Dense(10))
+    optimizer, loss_of = keras.optimizers.SGD(0.1), keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    data = [(tf.random.normal((BATCH, 32, 32, 3)), tf.random.uniform((BATCH,), 0, 10, "int64")) for _ in range(BATCHES)]
+
+    def update(images: Any, labels: Any) -> None:
+        with tf.GradientTape() as tape:
+            loss = loss_of(labels, model(images, training=True))
+        weights = model.trainable_variables
+        optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+
+    graph = tf.function(update)
+    return lambda number: graph(*data[number % BATCHES]), lambda: model.weights[-1].numpy()
+
+
+def images_per_second(step: Callable[[int], Any], wait: Callable[[], Any]) -> float:
+    def seconds_for(steps: int) -> float:
+        started = time.perf_counter()
+        for number in range(steps):
+            step(number)
+        wait()
+        return time.perf_counter() - started
+
+    seconds_for(3)
+    steps = max(1, round(0.2 * 20 / seconds_for(20)))
+    return BATCH * steps / statistics.median(seconds_for(steps) for _ in range(13))
+
+
+if __name__ == "__main__":
+    print(images_per_second(*{"torch": torch_loop, "tensorflow": tensorflow_loop}[sys.argv[1]](sys.argv[2])))

@@ -1,0 +1,28 @@
+"""The script that Streamlit runs for every page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard import widgets
+from diagnostics.errors import InputError
+from diagnostics.sharing.sections import asset
+
+HERE = Path(__file__).parent
+
+st.set_page_config(page_title="rigcheck", page_icon=str(HERE / "icon.svg"))
+st.logo(str(HERE / "logo.svg"), size="large")
+page = st.navigation(
+    [
+        st.Page("views/home.py", title="Diagnose", icon=":material/monitor_heart:", default=True),
+        st.Page("views/results.py", title="Results", icon=":material/history:", url_path="results"),
+        st.Page("views/report.py", title="Report", url_path="report", visibility="hidden"),
+    ],
+    position="top",
+)
+st.html(f"<style>{asset('sections.css')}{(HERE / 'dashboard.css').read_text(encoding='utf-8')}</style>")
+try:
+    page.run()
+except InputError as error:
+    widgets.notice(str(error))
+st.html(f"<script>{asset('copy.js')}</script>", unsafe_allow_javascript=True)

@@ -1,0 +1,76 @@
+"""Start Streamlit behind the guard, with its unsafe defaults changed."""
+
+import contextlib
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import click
+
+from dashboard import address
+from dashboard.guard import Guard, Keys
+
+SETTINGS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "logger.hideWelcomeMessage": True,
+    "logger.level": "warning",
+    "runner.magicEnabled": False,
+    # A full collection after each refresh would take CPU from the training that is being timed.
+    "runner.postScriptGC": False,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableStaticServing": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": 10,
+    "server.showEmailPrompt": False,
+    "theme.baseRadius": "0.6rem",
+    "theme.light.primaryColor": "#2f62d6",
+    "theme.light.textColor": "#1c2230",
+    "theme.dark.primaryColor": "#4c7be0",
+    "theme.dark.backgroundColor": "#11151d",
+    "theme.dark.secondaryBackgroundColor": "#1c222e",
+    "theme.dark.textColor": "#e6e9f0",
+}
+
+
+def serve(host: str, port: int | None, allowed_hosts: tuple[str, ...], open_browser: bool) -> None:
+    chosen_port = address.choose_port(host, port)
+    keys = Keys(chosen_port)
+
+    import streamlit as st  # After the port, so that a refusal is quick.
+    from starlette.middleware import Middleware
+
+    from dashboard import state
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        _announce(host, chosen_port, keys)
+        threading.Thread(target=state.machine, daemon=True).start()
+        if open_browser and address.has_screen():
+            launch_link = address.link(host, chosen_port, keys.launch_token)
+            threading.Thread(target=webbrowser.open, args=(launch_link,), daemon=True).start()
+        try:
+            yield
+        finally:
+            state.RUNNER.stop()
+
+    names = [*allowed_hosts, *([] if host in address.EVERY_ADDRESS else [address.bracketed(host)])]
+    guard = Middleware(Guard, keys=keys, allowed_hosts=names)
+    app = st.App(Path(__file__).with_name("app.py"), lifespan=lifespan, middleware=[guard])
+    with contextlib.suppress(KeyboardInterrupt):
+        app.run(config={**SETTINGS, "server.address": host, "server.port": chosen_port})
+
+
+def _announce(host: str, port: int, keys: Keys) -> None:
+    tunnel = address.tunnel_command(host, port)
+    link = address.link("127.0.0.1" if tunnel else host, port, keys.token)
+    click.echo(f"rigcheck is running. Open this link, and keep it to yourself:\n\n    {link}\n")
+    if tunnel:
+        click.echo(f"You are connected over SSH, so first run this on your own computer:\n\n    {tunnel}\n")
+    click.echo("Press Ctrl-C to stop.")

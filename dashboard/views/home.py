@@ -1,0 +1,81 @@
+"""The machine, the one button, and the run as it fills in."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard import state, widgets
+from diagnostics.backends import title_of
+from diagnostics.probes.discovery import Candidate, discover
+from diagnostics.report.overview import machine_rows
+from diagnostics.runs.run import Request, Run
+from diagnostics.sharing.store import Store
+
+REFRESH_SECONDS = 1
+
+
+def describe(candidate: Candidate) -> str:
+    frameworks = ", ".join(map(title_of, candidate.backends()))
+    place = str(candidate.executable).replace(str(Path.home()), "~", 1)
+    return " · ".join(filter(None, (f"{candidate.name} ({candidate.source})", frameworks, place)))
+
+
+def choose_environment() -> str | None:
+    labels = {str(candidate.executable): describe(candidate) for candidate in discover()}
+    last_run = state.RUNNER.run
+    chosen = last_run.request.pythons if last_run else list(labels)[:1]
+    options = list(dict.fromkeys([*labels, *chosen]))
+    return st.selectbox(
+        "Python environment to examine",
+        options,
+        index=options.index(chosen[0]) if chosen else None,
+        format_func=lambda path: labels.get(path, path),
+        accept_new_options=True,
+        placeholder="Type the path of a Python, or of an environment's folder",
+        help="Each environment has its own packages. Choose the one that you train in.",
+        key="environment",
+    )
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def follow(run: Run) -> None:
+    if not state.RUNNER.is_busy:
+        st.rerun()
+    st.progress(
+        run.progress.share, "Stopping…" if run.cancel.is_set() else "Leave the computer idle for steady timings."
+    )
+    st.button("Cancel", on_click=run.cancel.set, disabled=run.cancel.is_set())
+    widgets.show("steps", list(run.progress.steps))
+    widgets.show("findings", run.report)
+
+
+def offer_run() -> None:
+    python = choose_environment()
+    st.caption("Pick one, or type a path and press Enter. Nothing is installed or changed there.")
+    if st.button("Run diagnostics", type="primary", icon=":material/play_arrow:"):
+        state.RUNNER.start(Request("bench", (python,) if python else ()))
+        st.session_state["following"] = True
+        st.rerun()
+    if state.RUNNER.error:
+        widgets.notice(state.RUNNER.error)
+    for latest in Store().summaries(limit=1):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            widgets.show("summary", latest)
+            st.page_link("views/report.py", label="Open last result", query_params={"id": latest.id})
+
+
+current, is_busy = state.RUNNER.run, state.RUNNER.is_busy
+if current and not is_busy and st.session_state.pop("following", False) and not state.RUNNER.error:
+    st.switch_page("views/report.py", query_params={"id": current.report.id})
+
+st.title("Is your GPU really training?")
+st.write(
+    "rigcheck trains a small network on each device that your frameworks can reach, checks the answers, "
+    "and tells you what to fix. It takes about half a minute, and nothing leaves this computer."
+)
+widgets.show("cards", machine_rows(state.machine()))
+if current and is_busy:
+    st.session_state["following"] = True
+    follow(current)
+else:
+    offer_run()

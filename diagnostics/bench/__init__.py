@@ -1,0 +1,1 @@
+"""Workloads, the oracle that judges them, and the suites that measure them."""

@@ -1,0 +1,68 @@
+"""A run in the terminal: progress on stderr, the report on stdout, and Ctrl-C."""
+
+import signal
+import sys
+import threading
+
+import click
+
+from diagnostics.cli import terminal
+from diagnostics.report.model import Report
+from diagnostics.runs.progress import Progress, Step
+from diagnostics.runs.run import Request, Run
+from diagnostics.text import printable
+
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+CLEAR_LINE = "\r\x1b[K"
+
+
+class ProgressLines:
+    """A line for each finished step. A terminal also shows the running ones, with no timer to disturb them."""
+
+    def __init__(self) -> None:
+        self.progress = Progress(self._show)
+        self._lock = threading.Lock()
+
+    def _show(self, step: Step) -> None:
+        with self._lock:
+            self.clear()
+            if step.state == "done":
+                click.echo(f"{terminal.mark(step.tone)} {printable(f'{step.label}: {step.text}')}", err=True)
+            running = [other for other in self.progress.steps if other.state == "running"]
+            if running and sys.stderr.isatty():
+                line = f"  {self.progress.share:.0%}  {running[-1].label}: {running[-1].text}..."
+                click.secho(printable(line)[: terminal.width() - 1], dim=True, nl=False, err=True)
+
+    def clear(self) -> None:
+        if sys.stderr.isatty():
+            click.echo(CLEAR_LINE, nl=False, err=True)
+
+
+def run_and_show(request: Request, as_json: bool, redacted: bool) -> int:
+    lines = ProgressLines()
+    run = Run(request, lines.progress)
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup ignores SIGHUP.
+            signal.signal(number, lambda *_: run.cancel.set())
+    report = run.execute()
+    lines.clear()
+    show(report, as_json, redacted, run.store_error)
+    for problem in run.unmet_choices:
+        click.echo(f"rigcheck: {printable(problem)}", err=True)
+    if not report.complete:
+        click.echo("rigcheck: interrupted. The results so far are above.", err=True)
+        return 130
+    return 1 if report.has_error else 2 if run.unmet_choices else 0
+
+
+def show(report: Report, as_json: bool, redacted: bool, store_error: str | None) -> None:
+    if as_json:
+        from diagnostics.sharing.export import export
+
+        click.echo(export(report, "json", redacted=redacted), nl=False)
+    else:
+        click.echo(terminal.render(report))
+    if store_error:
+        click.echo(f"rigcheck: this report was not stored. {printable(store_error)}", err=True)
+    elif not as_json:
+        click.echo(f"\nTo share this report: rigcheck export {report.id} -o report.html", err=True)

@@ -1,0 +1,92 @@
+"""A report as terminal text. Commands are never wrapped, so that they can be copied."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator
+
+import click
+
+from diagnostics.bench.method import DESCRIPTION
+from diagnostics.report import overview, wording
+from diagnostics.report.model import Finding, Measurement, Report
+from diagnostics.text import printable
+
+COLOURS = {"good": "green", "error": "red", "warning": "yellow", "info": "blue", "neutral": None}
+MARKS = {"good": "+", "error": "x", "warning": "!"}
+
+
+def width() -> int:
+    return max(40, min(shutil.get_terminal_size((110, 24)).columns, 110))
+
+
+def mark(tone: str) -> str:
+    return click.style(MARKS.get(tone, "-"), fg=COLOURS[tone], bold=True)
+
+
+def _wrap(text: str, first: str = "", rest: str | None = None) -> str:
+    indent = " " * len(first) if rest is None else rest
+    return textwrap.fill(
+        printable(text),
+        width(),
+        initial_indent=first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _heading(text: str) -> str:
+    return "\n" + click.style(text, bold=True)
+
+
+def render(report: Report) -> str:
+    lines = ["", click.style(_wrap(report.verdict.text), fg=COLOURS[report.verdict.tone], bold=True)]
+    for finding in report.findings:
+        lines += _finding(finding)
+    if report.measurements:
+        lines += _measurements(report.measurements)
+    rows = overview.machine_rows(report.facts)
+    for environment in report.facts.environments:
+        rows += overview.environment_rows(environment, report.facts)
+    if rows:
+        lines.append(_heading("Machine and environment"))
+    for row in rows:
+        lines.append(_wrap(row.text + (f" ({row.detail})" if row.detail else ""), f"  {printable(row.label):<14} "))
+    return "\n".join(lines)
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    label = click.style(finding.severity, fg=COLOURS[finding.severity], bold=True)
+    yield f"\n{label} {click.style(printable(finding.title), bold=True)} [{finding.code}]"
+    yield _wrap(finding.why, "  ")
+    for place, line in enumerate(printable("\n".join(finding.evidence)).splitlines()):
+        yield f"  {'' if place else 'Seen:':<9}{line}"
+    for label, text in (("Fix:", finding.fix), ("Confirm:", finding.confirm)):
+        for place, (is_code, part) in enumerate(wording.paragraphs(printable(text))):
+            if is_code:
+                yield click.style(textwrap.indent(part, " " * 13), fg="cyan")
+            else:
+                yield _wrap(part, f"  {'' if place else label:<9}")
+    for place, symptom in enumerate(finding.symptoms):
+        yield _wrap(f"{symptom.title} [{symptom.code}]", f"  {'' if place else 'Causes:':<9}")
+
+
+def _measurements(measurements: list[Measurement]) -> Iterator[str]:
+    labels = [printable(label) for label in wording.measurement_labels(measurements)]
+    table = [("", "Result", *overview.MEASUREMENT_COLUMNS)]
+    table += [
+        (label, wording.proof(item), *overview.measurement_cells(item))
+        for label, item in zip(labels, measurements, strict=True)
+    ]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    yield _heading("Trainings")
+    if sum(widths) + 2 * len(widths) <= width():
+        for label, *cells in table:
+            yield f"  {label:<{widths[0]}}  " + "  ".join(map(str.rjust, cells, widths[1:]))
+    else:
+        for label, result, *cells in table[1:]:
+            figures = ", ".join(f"{name.lower()} {cell}" for name, cell in zip(table[0][2:], cells, strict=True))
+            yield f"  {label}: {result}\n" + _wrap(figures, "    ")
+    for note in overview.measurement_notes(measurements):
+        yield _wrap(note, "  ! ")
+    yield "\n" + click.style(_wrap(DESCRIPTION, "  "), dim=True)

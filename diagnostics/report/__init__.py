@@ -1,0 +1,1 @@
+"""The data model, its format version, and redaction."""

@@ -1,0 +1,119 @@
+"""Remove from a report whatever names a person, a machine or a secret."""
+
+import contextlib
+import getpass
+import ipaddress
+import os
+import re
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from diagnostics.report.model import Report
+
+Replacement = tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]
+
+# rigcheck's own vocabulary, which a user called `torch` or `cuda` must not be able to damage.
+FIXED_FIELDS = """
+    code severity kind state tone backend suite device id ran_on vendor os shell dtype mode workload network
+    accelerator architecture created rigcheck_version installer
+""".split()
+VERSION_FIELDS = ("version", "kernel", "os_version", "runtime", "cuda_version", "python_version")
+# Default account and machine names identify nobody, and are ordinary words in a finding.
+COMMON_NAMES = """
+    root user users admin administrator guest test home ubuntu debian fedora linux localhost nvidia amd intel apple
+    mac macbook python conda docker gpu cpu cuda torch pytorch tensorflow jax server desktop laptop host data dev app
+    work train
+""".split()
+HOME_FOLDERS = (
+    r"(?:(?:\b[A-Za-z]:|/mnt/[a-z])(?:\\+|/)Users(?:\\+|/)(?:[^\\/\n\"'<>|:]{1,60}(?=[\\/])|[^\\/\s\"'<>|:]+)"
+    r"|(?<![\w.])/(?:Users|(?:\w{1,20}/)?home[s\d]?)/[^/\s\"':;,)]+)"
+)
+SECRET_NAME = r"(?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key|credentials?|signature)"
+
+
+def _hide_address(match: re.Match[str]) -> str:
+    with contextlib.suppress(ValueError):
+        address = ipaddress.ip_address(match[0])
+        if not (address.is_loopback or address.is_unspecified):
+            return "<address>"
+    return match[0]
+
+
+def _hide_dotted_address(match: re.Match[str]) -> str:
+    """Four numbers are also how NVIDIA and Intel write versions, such as cuDNN 9.10.2.21."""
+    before = match.string[max(0, match.start() - 60) : match.start()].rpartition("\n")[2]
+    is_version = re.search(r"(?i)(==|[<>~!]=?|-|(version|cudnn|nvidia-|driver|jax|opencv)\S*[ :]+)\s?$", before)
+    return match[0] if is_version else _hide_address(match)
+
+
+GENERAL: list[Replacement] = [
+    (re.compile(r"(?<=://)[^/\s]+@"), "<secret>@"),
+    (re.compile(rf"(?i)({SECRET_NAME}[\"']?\s?[=:]\s?[\"']?|\bBearer )[^\s\"'&]{{4,}}"), r"\1<secret>"),
+    (re.compile(r"\b(?:hf_|gh[pousr]_|github_pat_|glpat-|pypi-|sk-|AKIA)[\w-]{16,}"), "<secret>"),
+    (re.compile(r"(?i)(?<![0-9a-f])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"), "<uuid>"),
+    (re.compile(r"\b(GPU|MIG)-[0-9a-f][0-9a-f-]{3,}\b"), r"\1-<uuid>"),
+    (re.compile(r"(?i)(serial(?: number)?(?: \(system\))?\s*[:=]\s*)\S+"), r"\1<serial>"),
+    (re.compile(r"(?i)(\bhostname\s?[:=]\s?|diagnostic information for host: )[\w.-]+"), r"\1<host>"),
+    (re.compile(r"(?i)\b(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}\b"), "<address>"),
+    (re.compile(r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?![\w+]|\.\d)"), _hide_dotted_address),
+    (re.compile(r"(?i)(?<![\w:])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"), _hide_address),
+    (re.compile(r"(?<![\w.>+-])(?!python@)\w[\w.+-]{0,63}@[A-Za-z\d][\w.-]*"), "<user>@<host>"),
+    (re.compile(HOME_FOLDERS), "~"),
+]
+ACCOUNT_PATTERNS = (
+    re.compile(r"(?:/home|/Users|\\Users)[\\/]+([\w.-]+)"),
+    re.compile(r"(?<![\w.-])([\w.-]{1,32})@([\w-]{1,63})[: ]"),
+)
+
+
+def own_names() -> dict[str, str]:
+    host = socket.gethostname()
+    names = dict.fromkeys((host, host.partition(".")[0]), "<host>")
+    with contextlib.suppress(KeyError, OSError):  # A container's user may have no account entry.
+        names[getpass.getuser()] = "<user>"
+    names[os.path.basename(os.path.expanduser("~"))] = "<user>"
+    return names
+
+
+def _replacements(text: str) -> list[Replacement]:
+    """A name seen in a home path or a prompt is also hidden wherever else it stands."""
+    names = {}
+    for pattern in ACCOUNT_PATTERNS:
+        for match in pattern.finditer(text):
+            names.update(zip(match.groups(), ("<user>", "<host>"), strict=False))
+    names.update(own_names())
+    hidden = sorted((name for name in names if len(name) > 1 and name.lower() not in COMMON_NAMES), key=len)
+    replacements = list(GENERAL)
+    home = os.path.expanduser("~").rstrip("/\\")
+    if len(home) > 3:
+        replacements.insert(0, (re.compile(rf"(?<![\w.]){re.escape(home)}(?![\w.-])"), "~"))
+    for name in reversed(hidden[-50:]):
+        replacements.append((re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"), names[name]))
+    return replacements
+
+
+def _redact(value: Any, replacements: list[Replacement], field: str = "") -> Any:
+    if isinstance(value, dict):
+        return {key: _redact(item, replacements, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redact(item, replacements, field) for item in value]
+    if field == "uuid":
+        return None
+    if isinstance(value, str) and field not in FIXED_FIELDS and not _is_version(field, value):
+        for pattern, replacement in replacements:
+            value = pattern.sub(replacement, value)
+    return value
+
+
+def _is_version(field: str, value: str) -> bool:
+    return field in VERSION_FIELDS and re.fullmatch(r"[\d.]+", value) is not None
+
+
+def redact(report: Report) -> Report:
+    replacements = _replacements(msgspec.json.encode(report).decode().replace("\\n", "\n"))
+    redacted = msgspec.convert(_redact(msgspec.to_builtins(report), replacements), Report)
+    redacted.redacted = True
+    return redacted

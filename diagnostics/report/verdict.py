@@ -1,0 +1,108 @@
+"""The one plain sentence that a report opens with."""
+
+from diagnostics.backends import BASELINE, title_of
+from diagnostics.report import wording
+from diagnostics.report.facts import Facts, Framework
+from diagnostics.report.model import Measurement, Report, Tone, Verdict
+
+# One process a side proves only a difference this large.
+CLEAR_RATIO = 2
+FAILURES = {"broken": "[fails|fail] to load", "crashed": "[crashes|crash]", "hung": "[hangs|hang]"}
+
+
+def verdict_of(report: Report) -> Verdict:
+    clauses = _clauses(report)
+    text = "; ".join(clauses) + "." if clauses else _without_frameworks(report)
+    if not report.complete:
+        text = f"Stopped early. So far: {text}" if clauses else "Stopped before any framework had answered."
+    return Verdict(tone=_tone(report), text=text)
+
+
+def _tone(report: Report) -> Tone:
+    if report.has_error:
+        return "error"
+    if any(finding.severity == "warning" for finding in report.findings):
+        return "warning"
+    has_run = any(item.state == "working" for place in report.facts.environments for item in place.frameworks)
+    is_proven = all(item.verified for item in report.measurements)
+    return "good" if report.complete and has_run and is_proven else "neutral"
+
+
+def _without_frameworks(report: Report) -> str:
+    text = "No deep-learning framework is installed in this environment."
+    if not any(item.state == "absent" for place in report.facts.environments for item in place.frameworks):
+        text = "No framework was examined."
+    if any(item.backend == BASELINE and item.verified for item in report.measurements):
+        text += " The built-in NumPy baseline trains correctly on your CPU."
+    return text
+
+
+def _clauses(report: Report) -> list[str]:
+    """Frameworks of which the same is true share a clause, and the fastest on a GPU leads."""
+    facts = report.facts
+    frameworks = [
+        (item, [m for m in report.measurements if (m.backend, m.environment) == (item.backend, index)])
+        for index, environment in enumerate(facts.environments)
+        for item in environment.present_frameworks
+    ]
+    frameworks.sort(key=lambda pair: -_best_gpu_rate(pair[1]))
+    subjects: dict[str, list[str]] = {}
+    for framework, measurements in frameworks:
+        name = title_of(framework.backend)
+        if sum(other.backend == framework.backend for other, _ in frameworks) > 1 and framework.version:
+            name += f" {framework.version}"
+        subjects.setdefault(_predicate(framework, measurements, facts), []).append(name)
+    clauses = [_agree(names, predicate) for predicate, names in subjects.items()]
+    if any(item.state == "working" for item, _ in frameworks) and not (
+        facts.gpus or facts.nvidia.state in ("mismatch", "hung") or any(item.gpus for item, _ in frameworks)
+    ):
+        clauses.append("no GPU was found")
+    return clauses
+
+
+def _best_gpu_rate(measurements: list[Measurement]) -> float:
+    return max((m.samples_per_second or 0 for m in measurements if m.verified and m.device != "cpu"), default=0)
+
+
+def _agree(names: list[str], predicate: str) -> str:
+    """A predicate opens with `[singular|plural]` where the verb changes."""
+    if predicate.startswith("["):
+        forms, _, rest = predicate[1:].partition("]")
+        predicate = forms.split("|")[len(set(names)) > 1] + rest
+    return f"{wording.listed(names)} {predicate}"
+
+
+def _predicate(framework: Framework, measurements: list[Measurement], facts: Facts) -> str:
+    if framework.state in FAILURES:
+        return FAILURES[framework.state]
+    if framework.devices is None:
+        return "[is|are] installed"
+    devices = framework.gpus or framework.devices
+    for device in devices:
+        name = wording.device_name(device, facts)
+        if device.wrong_results:
+            return f"[computes|compute] wrong results on your {name}"
+        if not device.runs and not any(other.runs for other in devices):
+            return f"[sees|see] your {name} but cannot compute on it"
+    if not framework.gpus and facts.gpus:
+        return f"cannot see your {wording.short_gpu_name(facts.gpus[0].name)}"
+    on_cpu = next((item for item in measurements if item.device == "cpu" and item.verified), None)
+    on_gpus = [item for item in measurements if item.device != "cpu" and item.verified]
+    if on_gpus:
+        best = max(on_gpus, key=lambda item: item.samples_per_second or 0)
+        return f"[trains|train] on your {best.device_name}{_against_cpu(best, on_cpu)}"
+    if on_cpu and not framework.gpus:
+        return "[trains|train] correctly on your CPU"
+    names = wording.listed(wording.device_name(device, facts) for device in devices if device.runs)
+    return f"[runs|run] on your {names}"
+
+
+def _against_cpu(gpu: Measurement, cpu: Measurement | None) -> str:
+    if not (cpu and cpu.samples_per_second and gpu.samples_per_second):
+        return ""
+    ratio = gpu.samples_per_second / cpu.samples_per_second
+    if ratio > CLEAR_RATIO:
+        return f", {wording.times(ratio)} faster than your CPU"
+    if ratio < 1 / CLEAR_RATIO:
+        return f", but {wording.times(1 / ratio)} slower than your CPU"
+    return ", within a factor of two of your CPU's speed"

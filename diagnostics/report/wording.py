@@ -1,0 +1,101 @@
+"""Numbers and names as people read them, the same in the terminal, the dashboard and the page."""
+
+import re
+from collections.abc import Iterable
+
+from diagnostics.backends import BASELINE, title_of
+from diagnostics.report.facts import Device, Facts
+from diagnostics.report.model import Measurement
+
+DEVICE_KINDS = {"metal": "Apple GPU", "cuda": "NVIDIA GPU", "rocm": "AMD GPU", "xpu": "Intel GPU"}
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    *others, final = [*dict.fromkeys(items)] or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}{'es' if noun.endswith('s') else 's'}"
+
+
+def size(count: int | None) -> str:
+    if count is None:
+        return "-"
+    gigabytes = count / 2**30
+    if gigabytes < 1:
+        return f"{count / 2**20:.0f} MB"
+    return f"{gigabytes:.0f} GB" if gigabytes >= 10 else f"{gigabytes:.1f} GB".replace(".0 ", " ")
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def rate(per_second: float | None) -> str:
+    """Three digits: more would be noise."""
+    return "-" if per_second is None else f"{float(f'{per_second:.3g}'):,.10g}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.0f}x" if ratio >= 9.95 else f"{ratio:.1f}x"
+
+
+def short_gpu_name(name: str | None) -> str:
+    return re.sub(r"\((R|TM)\)|^(NVIDIA |AMD )?(GeForce )?", "", name or "").strip() or "GPU"
+
+
+def device_name(device: Device, facts: Facts) -> str:
+    if not device.is_gpu:
+        return "CPU"
+    apple = facts.gpus_of("apple")
+    name = device.name or (apple[0].name if device.kind == "metal" and apple else None)
+    return short_gpu_name(name) if name else DEVICE_KINDS.get(device.kind, "GPU")
+
+
+def backend_name(backend: str) -> str:
+    return title_of(backend) + (" baseline" if backend == BASELINE else "")
+
+
+def measurement_labels(measurements: list[Measurement]) -> list[str]:
+    """As short as they can be while all differ."""
+    details = [
+        (
+            f"{backend_name(item.backend)} on {item.device_name or item.device}",
+            (item.device, item.version or "", f"environment {(item.environment or 0) + 1}"),
+        )
+        for item in measurements
+    ]
+    labels = []
+    for label, own in details:
+        twins = [other for other_label, other in details if other_label == label]
+        device, version, environment = own
+        extra = [part for place, part in enumerate((device, version)) if any(t[place] != part for t in twins)]
+        if sum(twin[:2] == own[:2] for twin in twins) > 1:
+            extra.append(environment)
+        labels.append(f"{label} ({', '.join(extra)})" if extra else label)
+    return labels
+
+
+def proof(measurement: Measurement) -> str:
+    if measurement.verified is None:
+        return "not verified"
+    if measurement.verified:
+        return "verified"
+    return "wrong results" if measurement.samples_per_second else "failed"
+
+
+def paragraphs(text: str) -> list[tuple[bool, str]]:
+    """A finding's fix as (is it code?, text) parts."""
+    parts = re.split(r"((?:^ {4}.*(?:\n|$))+)", text, flags=re.MULTILINE)
+    return [
+        (bool(place % 2), re.sub(r"(?m)^ {4}", "", part).strip("\n"))
+        for place, part in enumerate(parts)
+        if part.strip()
+    ]

@@ -1,0 +1,1 @@
+"""Rules are pure functions from `Facts` to findings. A rule that lacks its facts says nothing."""

@@ -1,0 +1,42 @@
+"""Commands for a finding's fix, in the user's shell. Each is a line indented by four spaces."""
+
+import re
+import shlex
+
+from diagnostics.report.facts import Facts, Shell
+
+
+def shell_of(facts: Facts) -> Shell:
+    return facts.system.shell or ("powershell" if facts.system.os == "windows" else "bash")
+
+
+def quote(argument: str, shell: Shell) -> str:
+    if shell in ("cmd", "powershell") and re.fullmatch(r"[\w.:\\/+=-]+", argument):
+        return argument
+    if shell == "cmd":
+        return '"' + argument.replace('"', "").replace("%", '"^%"') + '"'
+    if shell == "powershell":
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", argument) + "'"
+    return shlex.quote(argument.replace("\\", "\\\\") if shell == "fish" else argument)
+
+
+def command(facts: Facts, *arguments: str) -> str:
+    shell = shell_of(facts)
+    words = [quote(argument, shell) for argument in arguments]
+    call = "& " if shell == "powershell" and words[0] != arguments[0] else ""
+    return f"\n    {call}{' '.join(words)}\n"
+
+
+def lines(*text: str) -> str:
+    """Fixed text only: nothing here is quoted."""
+    return "\n" + "".join(f"    {line}\n" for line in text)
+
+
+def python(facts: Facts, *arguments: str) -> str:
+    return command(facts, facts.environment.executable or "python", *arguments)
+
+
+def check_again(facts: Facts) -> str:
+    executable = facts.environment.executable
+    choice = ("--python", executable) if executable else ()
+    return "This finding should then be gone from:" + command(facts, "rigcheck", "check", *choice)

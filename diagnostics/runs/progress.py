@@ -1,0 +1,42 @@
+"""The rows that fill in while a run goes on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from diagnostics.report.model import Tone
+
+
+@dataclass
+class Step:
+    label: str
+    weight: float
+    state: Literal["waiting", "running", "done"] = "waiting"
+    text: str = "waiting"
+    tone: Tone = "neutral"
+
+
+class Progress:
+    def __init__(self, on_change: Callable[[Step], None] = lambda step: None) -> None:
+        self.steps: list[Step] = []
+        # The weight of steps that are expected, but cannot be listed yet.
+        self.unlisted = 0.0
+        self._on_change = on_change
+
+    def add(self, label: str, weight: float = 1) -> Step:
+        step = Step(label, weight)
+        self.steps.append(step)
+        return step
+
+    def advance(self, step: Step, text: str) -> None:
+        step.state, step.text = "running", text
+        self._on_change(step)
+
+    def finish(self, step: Step, text: str, tone: Tone = "neutral") -> None:
+        step.state, step.text, step.tone = "done", text, tone
+        self._on_change(step)
+
+    @property
+    def share(self) -> float:
+        done = sum(step.weight for step in self.steps if step.state == "done")
+        return done / ((sum(step.weight for step in self.steps) + self.unlisted) or 1)

@@ -1,0 +1,77 @@
+"""A check or a bench that can be followed and cancelled, and keeps what it has found so far."""
+
+import threading
+import time
+from typing import NamedTuple
+
+from diagnostics.backends import FRAMEWORKS
+from diagnostics.errors import Cancelled, StoreError
+from diagnostics.report.model import Kind, Report
+from diagnostics.report.verdict import verdict_of
+from diagnostics.rules.engine import diagnose
+from diagnostics.runs.checking import Check
+from diagnostics.runs.progress import Progress
+from diagnostics.sharing.store import Store
+
+
+class Request(NamedTuple):
+    """An empty choice means the shell's Python, every backend and every device."""
+
+    kind: Kind
+    pythons: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+
+
+class Run:
+    def __init__(self, request: Request, progress: Progress | None = None) -> None:
+        self.request = request
+        self.progress = progress or Progress()
+        self.report = Report(kind=request.kind)
+        self.cancel = threading.Event()
+        self.unmet_choices: list[str] = []
+        self.store_error: str | None = None
+        self._started = time.monotonic()
+        self._judging = threading.Lock()
+
+    def execute(self) -> Report:
+        """Raises InputError for an interpreter that cannot be examined."""
+        request = self.request
+        backends = [name for name in FRAMEWORKS if not request.backends or name in request.backends]
+        if request.kind == "bench":
+            self.progress.unlisted = len(backends) + 1
+        try:
+            Check(self.report.facts, self.progress, self.cancel, self._judge).run(request.pythons, backends)
+            if request.kind == "bench":
+                self._measure()
+            self.report.complete = True
+        except Cancelled:
+            pass
+        self._keep()
+        return self.report
+
+    def _measure(self) -> None:
+        from diagnostics.runs import measuring  # Brings NumPy, which a check does not need.
+
+        facts, (_, _, backends, devices) = self.report.facts, self.request
+        cases = measuring.plan_cases(facts, backends, devices)
+        self.unmet_choices = measuring.unmet_choices(cases, facts, backends, devices)
+        self._keep()
+        for measurement in measuring.measure(cases, self.progress, self.cancel):
+            self.report.measurements.append(measurement)
+            self._keep()
+
+    def _judge(self) -> None:
+        with self._judging:
+            self.report.findings = diagnose(self.report.facts)
+
+    def _keep(self) -> None:
+        """Stored after every result, so that even a kill loses only the one under way."""
+        self._judge()
+        self.report.seconds = time.monotonic() - self._started
+        self.report.verdict = verdict_of(self.report)
+        try:
+            Store().save(self.report)
+            self.store_error = None
+        except StoreError as error:
+            self.store_error = str(error)

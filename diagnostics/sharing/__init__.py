@@ -1,0 +1,1 @@
+"""Keeping reports, and turning them into something to show."""

@@ -1,0 +1,49 @@
+"""The worker's line to rigcheck, kept apart from anything that a framework prints."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import threading
+import traceback
+from typing import Any
+
+# Start-up hooks can print before the channel is taken, so answers are marked.
+MARK = b"\x1erigcheck "
+
+
+class Channel:
+    """Takes over the original stdin and stdout; from then on, stdout joins stderr."""
+
+    def __init__(self) -> None:
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._answers = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def receive(self) -> dict[str, Any]:
+        request: dict[str, Any] = json.loads(self._requests.readline())
+        threading.Thread(target=self._exit_with_parent, daemon=True).start()
+        return request
+
+    def send(self, event: str, **fields: Any) -> None:
+        # Undecodable paths hold lone surrogates, which JSON readers refuse.
+        answer = json.dumps({"event": event, **fields}, ensure_ascii=False).encode(errors="replace")
+        self._answers.write(b"\n" + MARK + answer + b"\n")
+        self._answers.flush()
+
+    def send_failure(self, event: str, **fields: Any) -> None:
+        """Report the exception being handled."""
+        kind, error, _ = sys.exc_info()
+        lines = str(error).strip().splitlines()
+        name = kind.__name__ if kind else "Error"
+        summary = f"{name}: {lines[0]}" if lines else name
+        self.send(event, summary=summary[:400], traceback=traceback.format_exc()[-16000:], **fields)
+
+    def _exit_with_parent(self) -> None:
+        os.read(self._requests.fileno(), 1)
+        if sys.platform != "win32" and os.getpgrp() == os.getsid(0):
+            os.killpg(0, signal.SIGKILL)
+        os._exit(1)

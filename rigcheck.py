@@ -1,0 +1,27 @@
+"""rigcheck's public face: the `rigcheck` command and `python -m rigcheck`."""
+
+import os
+import sys
+
+
+def _open_dashboard(*, host: str, port: int | None, allowed_hosts: tuple[str, ...], open_browser: bool) -> None:
+    from dashboard.server import serve
+
+    serve(host, port, allowed_hosts, open_browser)
+
+
+def main() -> None:
+    # `python -m` puts the working folder first, where a user's `random.py` or `diagnostics.py` would win.
+    if sys.path[0] in ("", os.getcwd()) and os.getcwd() != os.path.dirname(os.path.abspath(__file__)):
+        del sys.path[0]
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+
+    from diagnostics.cli.main import main as command_line
+
+    command_line(prog_name="rigcheck", obj=_open_dashboard)
+
+
+if __name__ == "__main__":
+    main()

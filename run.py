@@ -1,0 +1,136 @@
+"""Start rigcheck from a checkout, with nothing installed but Python 3.7 or later.
+
+python run.py                 open the dashboard
+python run.py check           any other rigcheck command
+python run.py test [ARGS]     lint, type-check and test; ARGS go to pytest
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+# The newest that every pinned package has wheels for comes first.
+SUPPORTED_PYTHONS = ("3.13", "3.12", "3.11", "3.14")
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+NO_PYTHON = """rigcheck needs Python 3.11 or later, and could neither find nor download one.
+Install it from https://www.python.org/downloads/ (or with `conda create -n rigcheck python=3.12`),
+then run this command with it. Your older environments can still be examined from there."""
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def succeeds(*command: str | Path, quiet: bool = False) -> bool:
+    """Set-up output goes to stderr, so that `run.py check --json` prints only the report."""
+    output = subprocess.DEVNULL if quiet else sys.stderr
+    try:
+        return subprocess.call([str(part) for part in command], stdout=output, stderr=output) == 0
+    except OSError:
+        return False
+
+
+def python_in(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def is_new_enough(*python: str | Path) -> bool:
+    return succeeds(*python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))", quiet=True)
+
+
+def installed_pythons() -> list[list[str]]:
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    found = [[sys.executable]]
+    for version in SUPPORTED_PYTHONS:
+        found += [["python" + version], ["py", "-" + version]]
+        found += [[str(path)] for path in pyenv.glob(f"versions/{version}.*/bin/python")]
+    return found
+
+
+def create_with_downloaded_python(environment: Path) -> bool:
+    say("Downloading a newer Python with uv...")
+    helper = python_in(ROOT / ".venv-uv")
+    return (
+        succeeds(sys.executable, "-m", "venv", ROOT / ".venv-uv")
+        and succeeds(helper, "-m", "pip", "install", "--quiet", "--upgrade", "pip")
+        and succeeds(helper, "-m", "pip", "install", "--quiet", "uv")
+        and succeeds(helper, "-m", "uv", "venv", "--seed", "--allow-existing", "-p", "3.12", environment)
+    )
+
+
+def create(environment: Path) -> None:
+    python = next((python for python in installed_pythons() if is_new_enough(*python)), None)
+    if python is None:
+        if not create_with_downloaded_python(environment):
+            sys.exit(NO_PYTHON)
+    elif not succeeds(*python, "-m", "venv", environment):
+        sys.exit(f"Could not create {environment}. On Debian or Ubuntu: sudo apt install python3-venv")
+
+
+def prepare(environment: Path, requirements: Path) -> Path:
+    """Install the requirements unless this very list is already installed."""
+    python = python_in(environment)
+    stamp = environment / ("installed-" + hashlib.sha256(requirements.read_bytes()).hexdigest()[:16])
+    if stamp.exists() and python.exists():
+        return python
+    if python.exists() and not is_new_enough(python):
+        sys.exit(f"{environment} holds a Python older than 3.11. Move that folder away and try again.")
+    if not succeeds(python, "-m", "pip", "--version", quiet=True):
+        create(environment)
+    say(f"Installing {requirements.relative_to(ROOT)} into {environment.name}. This happens once.")
+    if not succeeds(python, "-m", "pip", "install", "--quiet", "-r", requirements):
+        sys.exit("The install failed; pip's reason is above. Run the same command to try again.")
+    stamp.touch()
+    return python
+
+
+def install_browser(python: Path) -> None:
+    if any(shutil.which(name) for name in BROWSERS):
+        return
+    say("Installing Chromium for the browser tests.")
+    from_debian = (
+        sys.platform == "linux"
+        and os.geteuid() == 0
+        and succeeds("apt-get", "update", "-qq")
+        and succeeds("apt-cache", "show", "chromium", quiet=True)
+        and succeeds("apt-get", "install", "-y", "-qq", "chromium")
+    )
+    if not from_debian and not succeeds(python, "-m", "playwright", "install", "chromium"):
+        sys.exit("Could not install a browser. Install Chromium or Chrome, and try again.")
+
+
+def test(python: Path, pytest_arguments: list[str]) -> int:
+    prepare(ENVIRONMENT, ROOT / "tests" / "requirements.txt")
+    for requirements in sorted((ROOT / "tests" / "environments").glob("*.txt")):
+        prepare(ROOT / f".venv-{requirements.stem}", requirements)
+    install_browser(python)
+    steps = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *pytest_arguments])
+    return max(abs(subprocess.call([str(python), "-m", *step], cwd=ROOT)) for step in steps)
+
+
+def main(arguments: list[str]) -> int:
+    python = prepare(ENVIRONMENT, ROOT / "requirements.txt")
+    if arguments[:1] == ["test"]:
+        return test(python, arguments[1:])
+    # The environment is not activated, so `python` still means the user's own interpreter.
+    command = [str(python), str(ROOT / "rigcheck.py"), *arguments]
+    if os.name != "nt":
+        os.execv(command[0], command)
+    signal.signal(signal.SIGINT, lambda *_: None)  # The console also sends Ctrl-C to rigcheck.
+    return subprocess.call(command)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command to carry on.")
+        sys.exit(130)
