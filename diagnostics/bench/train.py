@@ -41,8 +41,8 @@ class TrainSuite:
         self._trials = {trial.network.name: trial for trial in oracle.trials(seed)}
         self._request = {
             "task": "train",
-            "job": training_job(seed).encode(),
-            "trials": {name: trial.job.encode() for name, trial in self._trials.items()},
+            "job": training_job(seed),
+            "trials": {name: trial.job for name, trial in self._trials.items()},
             "learning_steps": method.LEARNING_STEPS,
             "recorded_steps": method.RECORDED_STEPS,
             "time_cap": time_cap,

@@ -73,7 +73,7 @@ def _finding(finding: Finding) -> Iterator[str]:
 
 def _measurements(measurements: list[Measurement]) -> Iterator[str]:
     labels = [printable(label) for label in wording.measurement_labels(measurements)]
-    table = [("", "Result", *overview.MEASUREMENT_COLUMNS)]
+    table: list[tuple[str, ...]] = [("", "Result", *overview.MEASUREMENT_COLUMNS)]
     table += [
         (label, wording.proof(item), *overview.measurement_cells(item))
         for label, item in zip(labels, measurements, strict=True)

@@ -35,7 +35,7 @@ def probe_framework(backend: str, environment: Environment, cancel: threading.Ev
         "task": "check",
         "backend": backend,
         "module": BACKENDS[backend].module,
-        "matrix": Tensor.of((4, 4), [value for row in MATRIX for value in row]).encode(),
+        "matrix": Tensor.of((4, 4), [value for row in MATRIX for value in row]),
         "in_working_folder": True,
     }
     python = [environment.executable or ""]

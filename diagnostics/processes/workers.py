@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from array import array
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -127,8 +128,15 @@ def _ask_for_stack(process: "subprocess.Popen[bytes]") -> None:
 
 def _send(pipe: IO[bytes], request: Mapping[str, Any]) -> None:
     """The pipe stays open: the worker takes its closing to mean that rigcheck has died."""
+    arrays: list[array[float]] = []
+
+    def attach(values: "array[float]") -> dict[str, int]:
+        arrays.append(values)
+        return {"floats": len(values)}
+
+    line = msgspec.json.encode(request, enc_hook=attach) + b"\n"
     with contextlib.suppress(OSError, ValueError):
-        pipe.write(msgspec.json.encode(request) + b"\n")
+        pipe.writelines([line, *arrays])
         pipe.flush()
 
 

@@ -14,7 +14,7 @@ DRIVER_STATES = {
     "hung": "not answering",
     "failed": "failing",
 }
-MEASUREMENT_COLUMNS = ("Images/s", "Spread", "Epoch", "Import", "First step", "Peak memory", "Final loss")
+MEASUREMENT_COLUMNS = ("Images/s", "Spread", "Epoch", "Import", "First step", "Peak memory", "Loss (step)")
 
 
 class Row(NamedTuple):
@@ -99,7 +99,7 @@ def measurement_cells(item: Measurement) -> tuple[str, ...]:
         wording.duration(item.import_seconds),
         wording.duration(item.first_step_seconds),
         wording.size(item.peak_memory_bytes),
-        "-" if item.final_loss is None else f"{item.final_loss:.3f}",
+        "-" if item.final_loss is None else f"{item.final_loss:.2f} ({item.steps})",
     )
 
 

@@ -58,7 +58,7 @@ GENERAL: list[Replacement] = [
     (re.compile(r"(?i)(serial(?: number)?(?: \(system\))?\s*[:=]\s*)\S+"), r"\1<serial>"),
     (re.compile(r"(?i)(\bhostname\s?[:=]\s?|diagnostic information for host: )[\w.-]+"), r"\1<host>"),
     (re.compile(r"(?i)\b(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}\b"), "<address>"),
-    (re.compile(r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?![\w+]|\.\d)"), _hide_dotted_address),
+    (re.compile(r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?![\w+-]|\.\d)"), _hide_dotted_address),
     (re.compile(r"(?i)(?<![\w:])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"), _hide_address),
     (re.compile(r"(?<![\w.>+-])(?!python@)\w[\w.+-]{0,63}@[A-Za-z\d][\w.-]*"), "<user>@<host>"),
     (re.compile(HOME_FOLDERS), "~"),
@@ -80,7 +80,7 @@ def own_names() -> dict[str, str]:
 
 def _replacements(text: str) -> list[Replacement]:
     """A name seen in a home path or a prompt is also hidden wherever else it stands."""
-    names = {}
+    names: dict[str, str] = {}
     for pattern in ACCOUNT_PATTERNS:
         for match in pattern.finditer(text):
             names.update(zip(match.groups(), ("<user>", "<host>"), strict=False))

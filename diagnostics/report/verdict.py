@@ -77,13 +77,11 @@ def _predicate(framework: Framework, measurements: list[Measurement], facts: Fac
         return FAILURES[framework.state]
     if framework.devices is None:
         return "[is|are] installed"
+    if wrong := [wording.device_name(device, facts) for device in framework.devices if device.wrong_results]:
+        return f"[computes|compute] wrong results on your {wording.listed(wrong)}"
     devices = framework.gpus or framework.devices
-    for device in devices:
-        name = wording.device_name(device, facts)
-        if device.wrong_results:
-            return f"[computes|compute] wrong results on your {name}"
-        if not device.runs and not any(other.runs for other in devices):
-            return f"[sees|see] your {name} but cannot compute on it"
+    if devices and not any(device.runs for device in devices):
+        return f"[sees|see] your {wording.device_name(devices[0], facts)} but cannot compute on it"
     if not framework.gpus and facts.gpus:
         return f"cannot see your {wording.short_gpu_name(facts.gpus[0].name)}"
     on_cpu = next((item for item in measurements if item.device == "cpu" and item.verified), None)

@@ -43,7 +43,7 @@ def _figure(traces: list[Any], height: int, x: dict[str, Any], y: dict[str, Any]
     axis = {"gridcolor": GRID, "zerolinecolor": GRID, "automargin": True, "fixedrange": True}
     clear = "rgba(0, 0, 0, 0)"
     common = {"template": "none", "paper_bgcolor": clear, "plot_bgcolor": clear, "height": height}
-    margin = {"l": 10, "r": 10, "t": 10, "b": 45}
+    margin = {"l": 10, "r": 30, "t": 10, "b": 45}
     return go.Figure(traces, {**common, "margin": margin, "xaxis": axis | x, "yaxis": axis | y, **layout})
 
 

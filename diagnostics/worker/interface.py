@@ -19,6 +19,11 @@ class Tensor(NamedTuple):
         return cls(tuple(shape), array("f", values))
 
     @classmethod
+    def received(cls, fields: list[Any]) -> Tensor:
+        """From a request. An answer uses `encode` and `decode`."""
+        return cls(tuple(fields[0]), fields[1])
+
+    @classmethod
     def decode(cls, message: dict[str, Any]) -> Tensor:
         return cls.of(message["shape"], b64decode(message["values"]))
 
@@ -41,16 +46,9 @@ class Job(NamedTuple):
     learning_rate: float
 
     @classmethod
-    def decode(cls, message: dict[str, Any]) -> Job:
-        weights, images = ([Tensor.decode(item) for item in message[key]] for key in ("weights", "images"))
-        return cls(message["layers"], weights, images, message["labels"], message["learning_rate"])
-
-    def encode(self) -> dict[str, Any]:
-        return {
-            **self._asdict(),
-            "weights": [tensor.encode() for tensor in self.weights],
-            "images": [tensor.encode() for tensor in self.images],
-        }
+    def received(cls, fields: list[Any]) -> Job:
+        layers, weights, images, *rest = fields
+        return cls(layers, [*map(Tensor.received, weights)], [*map(Tensor.received, images)], *rest)
 
 
 class Trainer(ABC):

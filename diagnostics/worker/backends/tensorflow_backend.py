@@ -100,7 +100,7 @@ class TensorFlowBackend(Backend):
             tf.compat.v1.enable_eager_execution()
 
     def describe(self) -> dict[str, Any]:
-        info = getattr(tf.sysconfig, "get_build_info", dict)()
+        info: dict[str, Any] = getattr(tf.sysconfig, "get_build_info", dict)()
         accelerator = "cuda" if tf.test.is_built_with_cuda() else "cpu"
         runtime = str(info.get("cuda_version", ""))
         build = {
@@ -115,7 +115,7 @@ class TensorFlowBackend(Backend):
         built_for = self.describe()["build"]["accelerator"]
         for family in ("GPU", "XPU"):
             for index, device in enumerate(tf.config.experimental.list_physical_devices(family)):
-                details = getattr(tf.config.experimental, "get_device_details", lambda _: {})(device)
+                details: Any = getattr(tf.config.experimental, "get_device_details", lambda _: {})(device)
                 name = details.get("device_name")
                 if family == "XPU":
                     kind = "xpu"

@@ -74,7 +74,8 @@ class TorchTrainer(Trainer):
         loss = nn.functional.cross_entropy(self.network(self.images[batch]), self.labels[batch])
         loss.backward()
         self.optimizer.step()
-        return loss.detach()
+        # A kept CPU tensor would pin the heap, and spare this loop page faults that a user's loop pays.
+        return loss.item() if self.device.type == "cpu" else loss.detach()
 
     def synchronize(self) -> None:
         if self.device.type in ("cuda", "xpu"):

@@ -22,7 +22,7 @@ def run(request: dict[str, Any], channel: Channel) -> None:
     for device in devices:
         channel.send("exercising", device=device["id"])
         try:
-            values, placement = backend.exercise(device["id"], Tensor.decode(request["matrix"]))
+            values, placement = backend.exercise(device["id"], Tensor.received(request["matrix"]))
         except Exception:
             channel.send_failure("device_failed", device=device["id"])
         else:

@@ -15,7 +15,7 @@ def run(request: dict[str, Any], channel: Channel) -> None:
     device = request["device"]
 
     # Timing comes first, so that the first step pays the start-up costs that a user's would.
-    job = Job.decode(request["job"])
+    job = Job.received(request["job"])
     trainer = backend.trainer(device, job)
     loop = timing.Loop(trainer, batches=len(job.images), recorded_steps=request["recorded_steps"])
     channel.send("stepped", seconds=loop.run(1), placement=trainer.placement(), mode=trainer.mode)
@@ -31,7 +31,7 @@ def run(request: dict[str, Any], channel: Channel) -> None:
     )
 
     for name, trial in request["trials"].items():
-        trainer = backend.trainer(device, Job.decode(trial))
+        trainer = backend.trainer(device, Job.received(trial))
         trainer.step(0)
         trainer.synchronize()
         channel.send("updated", network=name, weights=[tensor.encode() for tensor in trainer.weights()])

@@ -1,0 +1,115 @@
+"""The dashboard in real Chromium."""
+
+import os
+
+import pytest
+
+from diagnostics.sharing.store import Store
+from tests.support.processes import assert_nothing_left, processes_of_this_test, wait_until
+from tests.support.reports import cpu, judged, trained, working
+
+pytestmark = pytest.mark.browser
+
+
+def activated(environment):
+    return {"PATH": f"{environment.python.parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+@pytest.mark.frameworks
+def test_from_the_link_through_the_button_to_an_offline_page(
+    start_server, frameworks, page, expect, photograph, tmp_path
+):
+    server = start_server(env=activated(frameworks))
+    page.goto(server.link)
+    expect(page.locator(".rc-card", has_text="of memory").first).to_be_visible()
+    photograph("home")
+    page.get_by_role("button", name="Run diagnostics").click()
+    expect(page.locator(".rc-done", has_text="NumPy baseline")).to_contain_text("verified", timeout=200_000)
+
+    page.reload()
+    expect(page.locator(".rc-done", has_text="NumPy baseline")).to_be_visible()
+    photograph("running", height=1000)
+    expect(page.locator(".rc-sentence")).to_contain_text("PyTorch", timeout=200_000)
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot .scatterlayer .trace")).to_have_count(3)
+    (summary,) = Store().summaries()
+    assert page.url == f"{server.address}/report?id={summary.id}"
+    assert [item.verified for item in Store().load(summary.id).measurements] == [True] * 3
+    photograph("report", height=1800)
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export page").click()
+    download.value.save_as(tmp_path / "report.html")
+    page.goto("about:blank")
+    server.stop()
+    assert_nothing_left()
+
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".rc-sentence")).to_have_text(summary.verdict)
+    expect(page.locator("#throughput .bars .point")).to_have_count(3)
+    expect(page.locator("#losses .scatterlayer .trace")).to_have_count(3)
+    expect(page.get_by_text("generated, not photographs")).to_be_visible()
+    photograph("export", height=1800)
+    page.emulate_media(color_scheme="dark")
+    photograph("export-dark-phone", height=1900, width=390)
+
+
+def test_a_typed_path_is_examined_or_refused(start_server, empty, page, expect, photograph):
+    page.goto(start_server().link)
+    for path in ("/no/<b>such</b>/**python**", str(empty.folder)):
+        page.get_by_role("combobox").fill(path)
+        page.get_by_role("option", name=f"Add: {path}").click()
+        page.get_by_role("button", name="Run diagnostics").click()
+        if "such" in path:
+            expect(page.get_by_role("alert")).to_contain_text("**python**: it does not exist")
+            photograph("bad-path")
+    expect(page.locator(".rc-sentence")).to_contain_text("baseline trains correctly", timeout=100_000)
+    expect(page.locator(".rc-finding", has_text="framework-missing")).to_contain_text("What to do")
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(1)
+    photograph("no-framework", height=1500)
+
+
+@pytest.mark.parametrize("ending", ["cancel", "ctrl-c"])
+def test_a_stopped_run_is_kept_and_leaves_no_worker(start_server, empty, page, expect, tmp_path, ending):
+    empty.write("torch/__init__.py", "open('started', 'w'); import time; time.sleep(500)")
+    server = start_server(env=activated(empty))
+    page.goto(server.link)
+    page.get_by_role("button", name="Run diagnostics").click()
+    wait_until((tmp_path / "started").exists)
+    if ending == "cancel":
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.locator(".rc-sentence")).to_contain_text("Stopped")
+        assert [process.pid for process in processes_of_this_test()] == [server.process.pid]
+    server.stop()
+    assert not Store().load("latest").complete
+    assert_nothing_left()
+
+
+def test_stored_reports_open_by_link_and_can_be_deleted(start_server, page, expect, photograph):
+    name = "<img src=x onerror=alert(1)> **RTX**"
+    report = judged([working("torch", cpu())], [trained("torch", "cpu", 50, device_name="<b>CPU</b>")], gpu_name=name)
+    Store().save(report)
+    server = start_server()
+    page.emulate_media(color_scheme="dark")
+    page.goto(server.link)
+    page.get_by_role("link", name="Results").click()
+    expect(page.get_by_role("heading", name="Results")).to_be_visible()
+    photograph("results-dark")
+    page.get_by_role("link", name="Open", exact=True).click()
+    expect(page.locator(".rc-sentence")).to_contain_text(name)
+    page.reload()
+    expect(page.locator(".ytick").first).to_contain_text("<b>CPU</b>")
+    photograph("report-dark", height=1700)
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_text("How to confirm it").first.click()
+    page.locator("details .rc-copy").first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "rigcheck check --python /opt/ml/bin/python"
+
+    page.goto(f"{server.address}/results")
+    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_text("Nothing is here yet")).to_be_visible()
+    page.goto(f"{server.address}/report?id={report.id}")
+    expect(page.get_by_role("alert")).to_contain_text("No stored report has the id")

@@ -1,0 +1,63 @@
+"""Real Python environments for tests to examine."""
+
+import os
+import shutil
+import textwrap
+import venv
+from pathlib import Path
+
+from diagnostics.probes.interpreter import interpreter_in
+from tests.support.processes import ROOT
+
+
+class Venv:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    @classmethod
+    def create(cls, folder):
+        venv.create(folder, symlinks=os.name != "nt")
+        return cls(folder)
+
+    @classmethod
+    def prepared(cls, name):
+        """One that `python run.py test` builds from tests/environments/NAME.txt."""
+        folder = ROOT / f".venv-{name}"
+        assert folder.is_dir(), f"{folder.name} is missing: run `python run.py test` once"
+        return cls(folder)
+
+    @property
+    def python(self):
+        return interpreter_in(self.folder)
+
+    @property
+    def site(self):
+        return next(
+            path for pattern in ("lib/*/site-packages", "Lib/site-packages") for path in self.folder.glob(pattern)
+        )
+
+    def write(self, name, text):
+        """Unlinks first, since the file may be shared with a healthy environment."""
+        path = self.site / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    def borrow(self, other, *patterns):
+        for pattern in patterns or ["*"]:
+            for source in other.site.glob(pattern):
+                if source.is_dir():
+                    shutil.copytree(source, self.site / source.name, copy_function=_link, dirs_exist_ok=True)
+                else:
+                    _link(source, self.site / source.name)
+        return self
+
+
+def _link(source, target):
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        pass
+    except OSError:
+        shutil.copy2(source, target)

@@ -1,0 +1,40 @@
+"""Made-up reports for the code that only renders them."""
+
+from diagnostics.report.facts import Device, Environment, Facts, Framework, Gpu, NvidiaDriver, System
+from diagnostics.report.model import Measurement, Report
+from diagnostics.report.verdict import verdict_of
+from diagnostics.rules.engine import diagnose
+
+RTX_3060 = "NVIDIA GeForce RTX 3060"
+
+
+def cpu(**fields):
+    return Device(**{"id": "cpu", "kind": "cpu", "ran_on": "cpu"} | fields)
+
+
+def gpu(**fields):
+    return Device(**{"id": "cuda:0", "kind": "cuda", "name": RTX_3060, "ran_on": "cuda:0"} | fields)
+
+
+def working(backend, *devices, **fields):
+    return Framework(backend=backend, state="working", devices=list(devices), **fields)
+
+
+def trained(backend, device, rate, **fields):
+    usual = {"verified": True, "device_name": "CPU" if device == "cpu" else "RTX 3060", "environment": 0}
+    return Measurement(
+        suite="train", backend=backend, device=device, samples_per_second=rate, losses=[2.3, 0.5], **usual | fields
+    )
+
+
+def judged(frameworks, measurements=(), gpu_name=RTX_3060, complete=True):
+    facts = Facts(
+        system=System(os="linux", cores=8),
+        gpus=[Gpu(vendor="nvidia", name=gpu_name)] if gpu_name else [],
+        nvidia=NvidiaDriver(state="working" if gpu_name else "no-library"),
+        environments=[Environment(executable="/opt/ml/bin/python", frameworks=frameworks)],
+    )
+    report = Report(kind="bench", complete=complete, facts=facts, measurements=list(measurements))
+    report.findings = diagnose(facts)
+    report.verdict = verdict_of(report)
+    return report

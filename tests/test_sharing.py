@@ -1,0 +1,151 @@
+"""The store, redaction and export."""
+
+import json
+import sqlite3
+import sys
+
+import pytest
+
+from diagnostics.cli import terminal
+from diagnostics.errors import StoreError
+from diagnostics.report import codec, redaction
+from diagnostics.report.model import Finding
+from diagnostics.sharing.export import export
+from diagnostics.sharing.store import Store
+from tests.support.processes import rigcheck
+from tests.support.reports import cpu, gpu, judged, trained, working
+
+
+@pytest.fixture
+def report():
+    return judged([working("torch", cpu(), gpu())], [trained("torch", "cpu", 100), trained("torch", "cuda:0", 900)])
+
+
+def redacted_line(report, line):
+    report.findings = [Finding(code="framework-crashed", severity="error", title="Failed", evidence=[line])]
+    return redaction.redact(report).findings[0].evidence[0]
+
+
+def test_results_lists_newest_first_and_deletes(report):
+    later = judged([])
+    for item in (report, later):
+        Store().save(item)
+    assert Store().load(report.id) == report
+    assert [item["id"] for item in json.loads(rigcheck("results", "--json").stdout)] == [later.id, report.id]
+    assert rigcheck("results", "--delete", report.id, "--delete", "unknown").returncode == 2
+    assert report.verdict.text in rigcheck("results").stdout
+    assert rigcheck("results", "--delete", "latest").returncode == 0
+    assert [item.id for item in Store().summaries()] == [report.id]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
+def test_other_users_cannot_read_the_store(report):
+    Store().save(report)
+    assert Store().path.stat().st_mode & 0o077 == 0
+
+
+def test_a_newer_store_is_left_alone(report):
+    Store().save(report)
+    sqlite3.connect(Store().path).execute("PRAGMA user_version = 99").connection.close()
+    with pytest.raises(StoreError, match="newer rigcheck"):
+        Store().save(report)
+
+
+def test_a_damaged_store_does_not_lose_the_run(empty, data_home):
+    data_home.mkdir()
+    Store().path.write_text("not a database " * 100)
+    result = rigcheck("check", "--json", "--python", empty.folder)
+    assert json.loads(result.stdout)["complete"]
+    assert "was not stored" in result.stderr
+    assert Store().path.read_text().startswith("not a database")
+
+
+@pytest.mark.parametrize("ending", ["json", "html"])
+def test_an_export_opens_again(report, tmp_path, ending):
+    Store().save(report)
+    path = tmp_path / f"my report.{ending}"
+    path.write_text("an earlier export")
+    assert rigcheck("export", "latest", "-o", path).returncode == 0
+    again = codec.decode(rigcheck("export", path, "--format", "json").stdout, "the export")
+    assert (again.id, again.measurements, again.redacted) == (report.id, report.measurements, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_report_saved_by_powershell_opens(report, tmp_path, encoding):
+    report.verdict.text = "Größe"
+    (tmp_path / "r.json").write_text(codec.to_json(report), encoding=encoding, newline="\r\n")
+    assert json.loads(rigcheck("export", tmp_path / "r.json", "--format", "json").stdout)["verdict"]["text"] == "Größe"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{"format": 1, "id": "ab', "cut short"),
+        (b'{"name": "other"}', "not a rigcheck report"),
+        (b'{"format": 2}', "Upgrade rigcheck"),
+        (b"", "is empty"),
+        (bytes(range(256)) * 40, "binary"),
+    ],
+    ids=["cut", "foreign", "newer", "empty", "binary"],
+)
+def test_a_bad_file_gets_its_cause_named(tmp_path, content, message):
+    (tmp_path / "r.json").write_bytes(content)
+    result = rigcheck("export", tmp_path / "r.json")
+    assert (result.returncode, message in result.stderr) == (2, True), result.stderr
+
+
+def test_export_names_what_is_missing(report, tmp_path):
+    assert "No report is stored yet" in rigcheck("export", "latest").stderr
+    Store().save(report)
+    assert "Cannot write" in rigcheck("export", "latest", "-o", tmp_path / "no" / "r.html").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ('File "/home/maria/env/x.py"', 'File "~/env/x.py"'),
+        ("/Users/maria.k/env and /scratch/maria.k/env", "~/env and /scratch/<user>/env"),
+        (r"C:\Users\Maria Keller\env\python.exe", r"~\env\python.exe"),
+        (r"'C:\\Users\\maria\\env'", r"'~\\env'"),
+        ("/mnt/c/Users/maria/env /gpfs/home/maria/env", "~/env ~/env"),
+        ("maria@lab-17:~$ ping lab-17", "<user>@<host>:~$ ping <host>"),
+        ("https://maria:hunter22@example.org/simple", "https://<secret>@example.org/simple"),
+        ("HF_TOKEN=abcdef123456 and hf_" + "a" * 30, "HF_TOKEN=<secret> and <secret>"),
+        ("GPU-1a2b3c4d-1111-2222-3333-444455556666, GPU-1a2b3c4d", "GPU-<uuid>, GPU-<uuid>"),
+        ("Serial Number : 1324021012345", "Serial Number : <serial>"),
+        ("at 192.0.2.17:29500, 2001:db8::17 and 00:1a:2b:3c:4d:5e", "at <address>:29500, <address> and <address>"),
+    ],
+)
+def test_planted_values_are_removed(report, line, expected):
+    assert redacted_line(report, line) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "nvidia-cudnn-cu12==9.10.2.21 and nvidia-cublas-cu12     12.4.5.8",
+        "driver 580.65.06, kernel 5.15.153.1-microsoft-standard-WSL2, at 10:03:21 on bus 0000:01:00.0",
+        "/opt/homebrew/opt/python@3.12/bin listens on 127.0.0.1",
+        "the root cause is a CPU-only build; GPU-bound",
+    ],
+)
+def test_what_a_helper_needs_is_kept(report, line):
+    assert redacted_line(report, line) == line
+
+
+def test_own_names_go_from_every_export_but_rigchecks_words_stay(report, monkeypatch):
+    monkeypatch.setattr(redaction, "own_names", lambda: {"mkeller": "<user>", "good": "<host>"})
+    report.facts.environment.executable = "/scratch/mkeller/env/bin/python"
+    report.facts.gpus[0].uuid = "planted-id"
+    for file_format in ("html", "json"):
+        content = export(report, file_format)
+        assert (b"mkeller" in content, b"planted-id" in content) == (False, False)
+    assert redaction.redact(report).verdict.tone == "good"
+    assert b"mkeller" in export(report, "json", redacted=False)
+
+
+def test_markup_stays_text():
+    name = "</script><img src=x onerror=alert(1)>\x1b[2J"
+    report = judged([working("torch", cpu())], [trained("torch", "cpu", 5, device_name=name)], gpu_name=name)
+    assert "<img src=x" not in export(report, "html").decode()
+    assert "\x1b[2J" not in terminal.render(report)
