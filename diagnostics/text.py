@@ -25,7 +25,7 @@ def read_text_file(path: Path, limit: int) -> str:
 
 def decode_text(content: bytes, source: str, limit: int) -> str:
     if len(content) > limit:
-        raise InputError(f"{source} is larger than the limit of {limit // 10**6} MB.")
+        raise InputError(f"{source} is larger than the limit of {limit // 2**20} MB.")
     import charset_normalizer  # Slow to import, and most commands read no file.
 
     match = charset_normalizer.from_bytes(content).best()

@@ -67,12 +67,7 @@ class TrainSuite:
         on_stage("importing")
         outcome = run_worker(
             own_python() if is_baseline else [environment.executable or ""],
-            {
-                **self._request,
-                "backend": measurement.backend,
-                "device": device.id,
-                "in_working_folder": not is_baseline,
-            },
+            {**self._request, "backend": measurement.backend, "device": device.id},
             variables=_variables(environment, device),
             cancel=cancel,
             on_event=follow,

@@ -47,14 +47,30 @@ def main(context: click.Context, port: int | None, no_browser: bool, host: str, 
 
 @main.command()
 @click.option("--python", metavar="PATH", help=PYTHON_HELP)
+@click.option("--quick", is_flag=True, help="Read the files only, and import no framework.")
 @json_option
 @redact_option
-def check(python: str | None, as_json: bool, redacted: bool) -> None:
+def check(python: str | None, quick: bool, as_json: bool, redacted: bool) -> None:
     """Diagnose this machine and a Python environment."""
     from diagnostics.cli.running import run_and_show
     from diagnostics.runs.run import Request
 
-    sys.exit(run_and_show(Request("check", () if python is None else (python,)), as_json, redacted))
+    sys.exit(
+        run_and_show(
+            Request("quick check" if quick else "check", () if python is None else (python,)), as_json, redacted
+        )
+    )
+
+
+@main.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@json_option
+@redact_option
+def explain(file: Path, as_json: bool, redacted: bool) -> None:
+    """Diagnose an error, a log or a tool's output. `-` reads standard input."""
+    from diagnostics.cli.explaining import explain_and_show
+
+    sys.exit(explain_and_show(file, as_json, redacted))
 
 
 @main.command()

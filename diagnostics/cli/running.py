@@ -7,7 +7,7 @@ import threading
 import click
 
 from diagnostics.cli import terminal
-from diagnostics.report.model import Report
+from diagnostics.report.model import Finding
 from diagnostics.runs.progress import Progress, Step
 from diagnostics.runs.run import Request, Run
 from diagnostics.text import printable
@@ -20,7 +20,8 @@ class ProgressLines:
     """A line for each finished step. A terminal also shows the running ones, with no timer to disturb them."""
 
     def __init__(self) -> None:
-        self.progress = Progress(self._show)
+        self.progress = Progress(self._show, self._show_findings)
+        self._shown: set[str] = set()
         self._lock = threading.Lock()
 
     def _show(self, step: Step) -> None:
@@ -32,6 +33,17 @@ class ProgressLines:
             if running and sys.stderr.isatty():
                 line = f"  {self.progress.share:.0%}  {running[-1].label}: {running[-1].text}..."
                 click.secho(printable(line)[: terminal.width() - 1], dim=True, nl=False, err=True)
+
+    def _show_findings(self, findings: list[Finding]) -> None:
+        """A fault is named as soon as it is known, while slow imports are still running."""
+        with self._lock:
+            for finding in findings if any(step.state != "done" for step in self.progress.steps) else []:
+                if finding.severity != "info" and finding.code not in self._shown:
+                    self._shown.add(finding.code)
+                    self.clear()
+                    click.echo(
+                        f"{terminal.mark(finding.severity)} {printable(finding.title)} [{finding.code}]", err=True
+                    )
 
     def clear(self) -> None:
         if sys.stderr.isatty():
@@ -46,23 +58,10 @@ def run_and_show(request: Request, as_json: bool, redacted: bool) -> int:
             signal.signal(number, lambda *_: run.cancel.set())
     report = run.execute()
     lines.clear()
-    show(report, as_json, redacted, run.store_error)
+    terminal.show(report, as_json, redacted, run.store_error)
     for problem in run.unmet_choices:
         click.echo(f"rigcheck: {printable(problem)}", err=True)
     if not report.complete:
         click.echo("rigcheck: interrupted. The results so far are above.", err=True)
         return 130
     return 1 if report.has_error else 2 if run.unmet_choices else 0
-
-
-def show(report: Report, as_json: bool, redacted: bool, store_error: str | None) -> None:
-    if as_json:
-        from diagnostics.sharing.export import export
-
-        click.echo(export(report, "json", redacted=redacted), nl=False)
-    else:
-        click.echo(terminal.render(report))
-    if store_error:
-        click.echo(f"rigcheck: this report was not stored. {printable(store_error)}", err=True)
-    elif not as_json:
-        click.echo(f"\nTo share this report: rigcheck export {report.id} -o report.html", err=True)

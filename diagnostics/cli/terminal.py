@@ -39,6 +39,19 @@ def _heading(text: str) -> str:
     return "\n" + click.style(text, bold=True)
 
 
+def show(report: Report, as_json: bool, redacted: bool, store_error: str | None) -> None:
+    if as_json:
+        from diagnostics.sharing.export import export
+
+        click.echo(export(report, "json", redacted=redacted), nl=False)
+    else:
+        click.echo(render(report))
+    if store_error:
+        click.echo(f"rigcheck: this report was not stored. {printable(store_error)}", err=True)
+    elif not as_json:
+        click.echo(f"\nTo share this report: rigcheck export {report.id} -o report.html", err=True)
+
+
 def render(report: Report) -> str:
     lines = ["", click.style(_wrap(report.verdict.text), fg=COLOURS[report.verdict.tone], bold=True)]
     for finding in report.findings:
@@ -49,7 +62,7 @@ def render(report: Report) -> str:
     for environment in report.facts.environments:
         rows += overview.environment_rows(environment, report.facts)
     if rows:
-        lines.append(_heading("Machine and environment"))
+        lines.append(_heading("Read from the text" if report.kind == "explain" else "Machine and environment"))
     for row in rows:
         lines.append(_wrap(row.text + (f" ({row.detail})" if row.detail else ""), f"  {printable(row.label):<14} "))
     return "\n".join(lines)

@@ -1,7 +1,6 @@
 """Find the machine's Python environments by looking at files, without running any."""
 
 import contextlib
-import glob
 import json
 import os
 import shutil
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from diagnostics.backends import BACKENDS, FRAMEWORKS
 from diagnostics.home import data_folder
+from diagnostics.probes.files import matches
 from diagnostics.probes.interpreter import interpreter_in, shell_pythons
 
 CONDA_FOLDERS = ("anaconda3", "miniconda3", "miniforge3", "mambaforge", "micromamba", ".conda")
@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
 
     def backends(self) -> list[str]:
         """The frameworks whose folders are there."""
-        sites = [site for pattern in SITE_FOLDERS for site in _matches(self.prefix, pattern)]
+        sites = [site for pattern in SITE_FOLDERS for site in matches(self.prefix, pattern)]
         return [name for name in FRAMEWORKS if any(os.path.isdir(site / BACKENDS[name].module) for site in sites)]
 
 
@@ -41,7 +41,7 @@ def discover() -> list[Candidate]:
     for source, places in (
         ("active", _active()),
         ("venv", _nearby_venvs()),
-        ("made by rigcheck", _matches(data_folder(), "environments/*")),
+        ("made by rigcheck", matches(data_folder(), "environments/*")),
         ("conda", _conda()),
         ("pyenv", _pyenv()),
         ("Jupyter kernel", _kernels()),
@@ -56,11 +56,6 @@ def discover() -> list[Candidate]:
     return list(found.values())
 
 
-def _matches(folder: Path, pattern: str) -> list[Path]:
-    """Unlike Path.glob, this passes over folders that cannot be read."""
-    return [folder / name for name in sorted(glob.glob(pattern, root_dir=folder, include_hidden=True))]
-
-
 def _from_variable(name: str) -> list[Path]:
     return [Path(entry) for entry in os.environ.get(name, "").split(os.pathsep) if entry]
 
@@ -73,8 +68,8 @@ def _nearby_venvs() -> Iterator[Path]:
     here, home = Path.cwd(), Path.home()
     parents = [here, *here.parents[:2], home, *_from_variable("WORKON_HOME")]
     parents += [home / name for name in VENV_COLLECTIONS]
-    markers = [marker for parent in parents for marker in _matches(parent, "*/pyvenv.cfg")]
-    for marker in markers + _matches(here, "*/*venv*/pyvenv.cfg") + _matches(here, "*/env/pyvenv.cfg"):
+    markers = [marker for parent in parents for marker in matches(parent, "*/pyvenv.cfg")]
+    for marker in markers + matches(here, "*/*venv*/pyvenv.cfg") + matches(here, "*/env/pyvenv.cfg"):
         # Anyone can write to a folder such as /tmp, so another user's venv there is not offered.
         if sys.platform == "win32" or marker.stat().st_uid in (0, os.getuid()):
             yield marker.parent
@@ -89,14 +84,14 @@ def _conda() -> Iterator[Path]:
     roots += _from_variable("MAMBA_ROOT_PREFIX") + [path.parent.parent for path in _from_variable("CONDA_EXE")]
     for root in roots:
         yield root
-        yield from _matches(root, "envs/*")
+        yield from matches(root, "envs/*")
     for folder in _from_variable("CONDA_ENVS_PATH"):
-        yield from _matches(folder, "*")
+        yield from matches(folder, "*")
 
 
 def _pyenv() -> Iterator[Path]:
     for root in _from_variable("PYENV_ROOT") or [Path.home() / ".pyenv"]:
-        versions = _matches(root, "versions/*") + _matches(root, "pyenv-win/versions/*")
+        versions = matches(root, "versions/*") + matches(root, "pyenv-win/versions/*")
         yield from (version for version in versions if not version.name.startswith(("2.", "3.5.", "3.6.")))
 
 
@@ -108,7 +103,7 @@ def _kernels() -> Iterator[Path]:
     for variable in ("APPDATA", "PROGRAMDATA", "XDG_DATA_HOME"):
         folders += [folder / "jupyter" for folder in _from_variable(variable)]
     for folder in folders:
-        for specification in _matches(folder, "kernels/*/kernel.json"):
+        for specification in matches(folder, "kernels/*/kernel.json"):
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
                 program = shutil.which(json.loads(specification.read_bytes())["argv"][0])
                 if program and Path(program).name.startswith("python"):

@@ -6,22 +6,17 @@ from typing import Any
 
 import msgspec
 
-from diagnostics.backends import BACKENDS
+from diagnostics.pastes.signs import find_signs
 from diagnostics.probes.interpreter import variables_for
 from diagnostics.processes.workers import Outcome, exception_in, run_worker
-from diagnostics.report.facts import Build, Device, Environment, Framework
+from diagnostics.report.facts import Device, Environment, Framework
 from diagnostics.text import printable
 from diagnostics.worker.interface import Tensor
 
 # Small whole numbers, so that the answer is exact at any precision that a GPU may use by default.
 MATRIX = [[1, 2, 0, -1], [3, -2, 1, 0], [0, 1, 2, 3], [-1, 0, 4, 1]]
 KEPT_OUTPUT = 8000
-STAGES = {
-    "found": "being imported",
-    "imported": "listing its devices",
-    "exercising": "computing on {device}",
-    "building": "building a model",
-}
+STAGES = {"imported": "listing its devices", "exercising": "computing on {device}", "building": "building a model"}
 
 
 def expected_answer() -> list[int]:
@@ -30,30 +25,31 @@ def expected_answer() -> list[int]:
     return [sum(sum(row[left : left + 3]) for row in square[top : top + 3]) for top in (0, 1) for left in (0, 1)]
 
 
-def probe_framework(backend: str, environment: Environment, cancel: threading.Event | None = None) -> Framework:
+def probe_framework(installed: Framework, environment: Environment, cancel: threading.Event | None = None) -> Framework:
+    """What its files showed stands until the run says otherwise. Known messages join the environment's signs."""
+    backend = installed.backend
     request = {
         "task": "check",
         "backend": backend,
-        "module": BACKENDS[backend].module,
         "matrix": Tensor.of((4, 4), [value for row in MATRIX for value in row]),
-        "in_working_folder": True,
     }
     python = [environment.executable or ""]
     outcome = run_worker(python, request, variables=variables_for(environment), cancel=cancel)
-    if outcome.last("absent"):
-        return Framework(backend=backend, state="absent")
-    framework = Framework(backend=backend, state="working", output=kept_output(outcome))
-    if found := outcome.last("found"):
-        framework.origin = found["origin"]
+    framework = msgspec.structs.replace(installed, state="working", output=kept_output(outcome))
     if imported := outcome.last("imported"):
         framework.version, framework.import_seconds = imported["version"], imported["seconds"]
-        framework.build = msgspec.convert(imported["build"], Build)
+        known = {name: value for name, value in imported["build"].items() if value}
+        framework.build = msgspec.structs.replace(framework.build, **known)
     if listing := outcome.last("devices"):
         framework.devices = [_device(fields, outcome) for fields in listing["devices"]]
+        framework.sees_gpu = bool(framework.gpus)
     if outcome.failure:
         stages = [STAGES[event["event"]].format(**event) for event in outcome.events if event["event"] in STAGES]
-        outcome.failure.during = stages[-1] if stages else "starting"
+        outcome.failure.during = stages[-1] if stages else "being imported"
         framework.state, framework.failure = outcome.failure.kind, outcome.failure
+    failures = filter(None, [framework.failure, *(device.failure for device in framework.devices or [])])
+    story = "\n".join([outcome.output, *(f"{failure.traceback or ''}\n{failure.summary}" for failure in failures)])
+    environment.signs += find_signs(story, backend)
     return framework
 
 

@@ -1,13 +1,51 @@
 """Everything about the machine that needs no Python environment."""
 
+import os
+import sys
 import threading
+from pathlib import Path
 
-from diagnostics.probes.nvidia import probe_nvidia
+from diagnostics.knowledge.hardware import completed
+from diagnostics.probes import amd, intel, linux, macos, nvidia, pci, windows
+from diagnostics.probes.files import ROOT
 from diagnostics.probes.system import probe_system
 from diagnostics.probes.variables import probe_variables
-from diagnostics.report.facts import Facts
+from diagnostics.report.facts import Facts, Gpu
 
 
-def probe_machine(cancel: threading.Event | None = None) -> Facts:
-    driver, gpus = probe_nvidia(cancel)
-    return Facts(system=probe_system(), gpus=gpus, nvidia=driver, variables=probe_variables())
+def probe_machine(cancel: threading.Event | None = None, into: Facts | None = None) -> Facts:
+    facts = into or Facts()
+    facts.system, facts.variables = probe_system(), probe_variables()
+    facts.nvidia, driven = nvidia.probe_nvidia(cancel)
+    if sys.platform == "win32":
+        plugged_in = windows.probe_windows(facts.system)
+    elif sys.platform == "darwin":
+        plugged_in = macos.probe_macos(facts.system)
+    else:
+        plugged_in = probe_linux(facts)
+    facts.gpus = merged(driven, plugged_in)
+    return facts
+
+
+def probe_linux(facts: Facts, root: Path = ROOT) -> list[Gpu]:
+    linux.add_linux(facts.system, root)
+    cards, facts.nvidia.has_nvswitch = pci.probe_bus(root)
+    nvidia.add_linux_driver(facts.nvidia, facts.system, root)
+    facts.device_files = pci.device_files(cards, root)
+    gpus = amd.probe_amd(cards, root) + [gpu for gpu, _ in cards if gpu.vendor != "amd"]
+    for gpu in gpus:
+        if not gpu.name and (gpu.vendor, facts.nvidia.state) != ("nvidia", "working"):
+            gpu.name = pci.listed_name(gpu.pci_id or "", root)
+    if facts.system.jetson:
+        gpus.append(Gpu(vendor="nvidia", name="NVIDIA Jetson", integrated=True))
+    if any(gpu.vendor == "amd" for gpu in gpus):
+        facts.runtimes.kfd = os.path.exists(root / "dev/kfd")
+    if any(gpu.vendor == "intel" for gpu in gpus):
+        facts.runtimes.level_zero = intel.has_level_zero(root)
+    return gpus
+
+
+def merged(driven: list[Gpu], plugged_in: list[Gpu]) -> list[Gpu]:
+    """Where NVML answers, its list is the one that counts: the bus also shows other jobs' and containers' GPUs."""
+    others = [gpu for gpu in plugged_in if not (driven and gpu.vendor == "nvidia")]
+    return sorted(map(completed, driven + others), key=lambda gpu: bool(gpu.integrated) and gpu.vendor != "amd")

@@ -1,18 +1,16 @@
-"""The operating system, the CPU and the memory."""
+"""What every operating system can say in the same way."""
 
 import contextlib
 import os
 import platform
-import re
-import sys
 from pathlib import Path
 
 import psutil
 
-from diagnostics.processes.child import run_briefly
-from diagnostics.report.facts import Shell, System
+from diagnostics.report.facts import Shell, SlurmJob, System
 
 ARCHITECTURES = {"amd64": "x86_64", "x64": "x86_64", "aarch64": "arm64", "i386": "x86", "i686": "x86"}
+CPU_FLAGS = ("sse4_2", "avx", "avx2", "fma", "avx512f")
 SHELLS: dict[str, Shell] = {
     "bash": "bash",
     "zsh": "zsh",
@@ -27,16 +25,20 @@ def architecture_named(machine: str) -> str:
     return ARCHITECTURES.get(machine.lower(), machine.lower())
 
 
+def flags_that_matter(listed: str) -> list[str]:
+    flags = listed.lower().replace("avx1.0", "avx").replace(".", "_").split()
+    return [flag for flag in CPU_FLAGS if flag in flags]
+
+
 def probe_system() -> System:
-    system = System(
+    return System(
         kernel=platform.release(),
         architecture=architecture_named(platform.machine()),
         cores=psutil.cpu_count(logical=False) or os.cpu_count(),
         memory_bytes=psutil.virtual_memory().total,
         shell=_shell(),
+        slurm=_slurm_job(),
     )
-    {"win32": _add_windows, "darwin": _add_macos}.get(sys.platform, _add_linux)(system)
-    return system
 
 
 def _shell() -> Shell | None:
@@ -47,31 +49,9 @@ def _shell() -> Shell | None:
     return SHELLS.get(Path(os.environ.get("SHELL", "")).name)
 
 
-def _add_linux(system: System) -> None:
-    system.os = "linux"
-    with contextlib.suppress(OSError):
-        release = platform.freedesktop_os_release()
-        system.os_name, system.os_version = release["PRETTY_NAME"], release.get("VERSION_ID")
-    with contextlib.suppress(OSError):
-        model = re.search(r"(?m)^(?:model name|Model)\s*: (.+)", Path("/proc/cpuinfo").read_text())
-        system.cpu = model[1] if model else None
-
-
-def _add_macos(system: System) -> None:
-    system.os, system.os_version = "macos", platform.mac_ver()[0]
-    system.os_name = f"macOS {system.os_version}"
-    with contextlib.suppress(OSError):
-        system.cpu = run_briefly(["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]).output.strip() or None
-
-
-def _add_windows(system: System) -> None:
-    system.os, system.os_version = "windows", platform.version()
-    # Windows 11 still calls itself 10.0, and Python 3.11 believes it.
-    is_eleven = platform.release() == "10" and int(system.os_version.split(".")[2]) >= 22000
-    system.os_name = f"Windows {'11' if is_eleven else platform.release()}"
-    if sys.platform == "win32":
-        import winreg
-
-        path = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
-        with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, path) as key:
-            system.cpu = winreg.QueryValueEx(key, "ProcessorNameString")[0].strip()
+def _slurm_job() -> SlurmJob | None:
+    if "SLURM_JOB_ID" not in os.environ:
+        return None
+    count = os.environ.get("SLURM_GPUS_ON_NODE", "")
+    listed = os.environ.get("SLURM_STEP_GPUS") or os.environ.get("SLURM_JOB_GPUS")
+    return SlurmJob(gpus=int(count) if count.isdecimal() else len(listed.split(",")) if listed else 0)

@@ -7,6 +7,7 @@ import msgspec
 OperatingSystem = Literal["linux", "windows", "macos"]
 Vendor = Literal["nvidia", "amd", "intel", "apple"]
 Shell = Literal["bash", "zsh", "fish", "powershell", "cmd"]
+Hidden = Literal["a framework", "a package", "a standard module", "nothing yet"]
 Capability = tuple[int, int]
 
 
@@ -14,16 +15,34 @@ class Record(msgspec.Struct, kw_only=True):
     pass
 
 
+class SlurmJob(Record, kw_only=True):
+    gpus: int | None = None
+
+
 class System(Record, kw_only=True):
+    """`architecture` is the hardware's. `wsl` is 1 or 2, and 0 outside it. `jetson` is its L4T release."""
+
     os: OperatingSystem | None = None
     os_name: str | None = None
     os_version: str | None = None
+    distribution: str | None = None
     kernel: str | None = None
     architecture: str | None = None
     cpu: str | None = None
     cores: int | None = None
+    cpu_flags: list[str] | None = None
+    cpu_limit: float | None = None
     memory_bytes: int | None = None
+    memory_limit_bytes: int | None = None
+    shared_memory_bytes: int | None = None
     shell: Shell | None = None
+    wsl: int | None = None
+    container: bool | None = None
+    slurm: SlurmJob | None = None
+    jetson: str | None = None
+    secure_boot: bool | None = None
+    has_slept: bool | None = None
+    visual_cpp_runtime: bool | None = None
 
 
 class GpuProcess(Record, kw_only=True):
@@ -32,14 +51,21 @@ class GpuProcess(Record, kw_only=True):
 
 
 class Gpu(Record, kw_only=True):
+    """`index` is its place in a full list of its vendor's GPUs, and None if the list may be partial."""
+
     vendor: Vendor
     name: str | None = None
     index: int | None = None
     uuid: str | None = None
     pci_address: str | None = None
+    pci_id: str | None = None
+    kernel_driver: str | None = None
+    integrated: bool | None = None
     memory_bytes: int | None = None
     memory_used_bytes: int | None = None
+    cores: int | None = None
     capability: Capability | None = None
+    gfx: str | None = None
     mig_devices: list[str] | None = None
     exclusive: bool | None = None
     processes: list[GpuProcess] | None = None
@@ -49,10 +75,42 @@ DriverState = Literal["working", "no-library", "not-loaded", "mismatch", "no-per
 
 
 class NvidiaDriver(Record, kw_only=True):
+    """`version` is that of the user libraries. `toolkit` is nvcc's, which is no part of the driver."""
+
     state: DriverState | None = None
     error: str | None = None
     version: str | None = None
+    kernel_module_version: str | None = None
     cuda_version: str | None = None
+    toolkit: str | None = None
+    system_cudnn: bool | None = None
+    has_nvswitch: bool | None = None
+    fabric_manager_runs: bool | None = None
+    wsl_library: bool | None = None
+    linux_driver_in_wsl: bool | None = None
+
+
+class DeviceFile(Record, kw_only=True):
+    path: str
+    vendor: Vendor
+    accessible: bool
+    group: str | None = None
+
+
+class OpenClDevice(Record, kw_only=True):
+    platform: str | None = None
+    name: str | None = None
+    version: str | None = None
+    is_gpu: bool | None = None
+
+
+class Runtimes(Record, kw_only=True):
+    """The system's software between a framework and a GPU that is not NVIDIA's."""
+
+    kfd: bool | None = None
+    level_zero: bool | None = None
+    opencl: list[OpenClDevice] | None = None
+    opencl_link: bool | None = None
 
 
 class Build(Record, kw_only=True):
@@ -95,7 +153,7 @@ FrameworkState = Literal["absent", "broken", "crashed", "hung", "working", "inst
 
 
 class Framework(Record, kw_only=True):
-    """`installed` means that it is there, but has not been run."""
+    """`installed` means that it is there, or that a paste names it, but has not been run."""
 
     backend: str
     state: FrameworkState
@@ -104,12 +162,69 @@ class Framework(Record, kw_only=True):
     origin: str | None = None
     import_seconds: float | None = None
     devices: list[Device] | None = None
+    sees_gpu: bool | None = None
     failure: Failure | None = None
     output: str | None = None
 
     @property
     def gpus(self) -> list[Device]:
         return [device for device in self.devices or [] if device.is_gpu]
+
+
+class Package(Record, kw_only=True):
+    """`build` is conda's build string."""
+
+    version: str
+    build: str | None = None
+    installer: str | None = None
+
+
+class Unmet(Record, kw_only=True):
+    """`package` wants `needs` within `bound`. Its metadata says so, or a table, or its compiled code."""
+
+    package: str
+    needs: str
+    bound: str
+    installed: str | None
+    source: Literal["metadata", "table", "binary"]
+
+
+class Damage(Record, kw_only=True):
+    package: str
+    path: str
+    problem: str
+
+
+class Shadow(Record, kw_only=True):
+    module: str
+    path: str
+    hides: Hidden
+
+
+class LibraryOverride(Record, kw_only=True):
+    """A library that `variable` puts ahead of the copy that `package` brought."""
+
+    path: str
+    variable: str
+    package: str | None = None
+    version: str | None = None
+
+
+class Neighbour(Record, kw_only=True):
+    """A compiled package beside the frameworks, after an attempt to import it."""
+
+    package: str
+    failure: Failure | None = None
+
+
+class Sign(Record, kw_only=True):
+    """A known message. `packages` are those in the traceback above it, outermost first."""
+
+    kind: str
+    line: str
+    backend: str | None = None
+    packages: list[str] = []
+    details: dict[str, str] = {}
 
 
 class Environment(Record, kw_only=True):
@@ -121,7 +236,21 @@ class Environment(Record, kw_only=True):
     bits: int | None = None
     search_path: list[str] = []
     standard_library: str | None = None
+    installer: Literal["pip", "uv", "conda"] | None = None
+    externally_managed: bool | None = None
+    packages: dict[str, Package] = {}
+    packages_complete: bool = False
+    unmet: list[Unmet] = []
+    damage: list[Damage] = []
+    shadows: list[Shadow] = []
+    library_overrides: list[LibraryOverride] = []
+    neighbours: list[Neighbour] = []
     frameworks: list[Framework] = []
+    installed_elsewhere: dict[str, str] = {}
+    signs: list[Sign] = []
+
+    def framework(self, backend: str) -> Framework | None:
+        return next((item for item in self.present_frameworks if item.backend == backend), None)
 
     @property
     def present_frameworks(self) -> list[Framework]:
@@ -129,9 +258,14 @@ class Environment(Record, kw_only=True):
 
 
 class Facts(Record, kw_only=True):
+    """From a paste, `gpus` and `variables` hold only what it happens to show."""
+
+    source: Literal["machine", "paste"] = "machine"
     system: System = msgspec.field(default_factory=System)
     gpus: list[Gpu] = []
     nvidia: NvidiaDriver = msgspec.field(default_factory=NvidiaDriver)
+    runtimes: Runtimes = msgspec.field(default_factory=Runtimes)
+    device_files: list[DeviceFile] = []
     variables: dict[str, str] = {}
     environments: list[Environment] = []
     baseline: Framework | None = None
@@ -143,3 +277,6 @@ class Facts(Record, kw_only=True):
 
     def gpus_of(self, vendor: Vendor) -> list[Gpu]:
         return [gpu for gpu in self.gpus if gpu.vendor == vendor]
+
+    def signs(self, *kinds: str) -> list[Sign]:
+        return [sign for sign in self.environment.signs if sign.kind in kinds]

@@ -1,21 +1,50 @@
 """The one plain sentence that a report opens with."""
 
 from diagnostics.backends import BASELINE, title_of
+from diagnostics.knowledge.hardware import training_gpus
 from diagnostics.report import wording
 from diagnostics.report.facts import Facts, Framework
 from diagnostics.report.model import Measurement, Report, Tone, Verdict
 
 # One process a side proves only a difference this large.
 CLEAR_RATIO = 2
+SAID_BY_CLAUSES = ("gpu-not-visible", "framework-crashed", "wrong-results", "cpu-only-build")
 FAILURES = {"broken": "[fails|fail] to load", "crashed": "[crashes|crash]", "hung": "[hangs|hang]"}
 
 
 def verdict_of(report: Report) -> Verdict:
+    if report.kind in ("explain", "quick check"):
+        return Verdict(tone=_tone(report), text=_from_findings(report))
     clauses = _clauses(report)
     text = "; ".join(clauses) + "." if clauses else _without_frameworks(report)
+    if report.has_error and (cause := report.findings[0]).code not in SAID_BY_CLAUSES:
+        text = f"{cause.title}. {text}"
     if not report.complete:
         text = f"Stopped early. So far: {text}" if clauses else "Stopped before any framework had answered."
     return Verdict(tone=_tone(report), text=text)
+
+
+def _from_findings(report: Report) -> str:
+    """Where nothing was run, nothing is called healthy."""
+    first = report.findings[0] if report.findings else None
+    if first and first.severity != "info":
+        is_unexplained = any(finding.code == "not-recognised" for finding in report.findings)
+        return f"{first.title}{'; the cause is not recognised' * is_unexplained}."
+    if not report.complete:
+        return "Stopped early."
+    if report.kind == "quick check":
+        names = wording.listed(title_of(item.backend) for item in report.facts.environment.present_frameworks)
+        return (
+            f"The files show no fault. Without --quick, {names} would be run too."
+            if names
+            else _without_frameworks(report)
+        )
+    if missing := next((finding for finding in report.findings if finding.code == "framework-missing"), None):
+        return f"{missing.title}."
+    if first and first.code == "not-recognised":
+        notices = " The notices in it are harmless." * any(f.code == "harmless-notice" for f in report.findings)
+        return f"Not recognised: this text shows no cause that rigcheck knows.{notices}"
+    return "This text shows the GPU being found, and no fault."
 
 
 def _tone(report: Report) -> Tone:
@@ -82,8 +111,8 @@ def _predicate(framework: Framework, measurements: list[Measurement], facts: Fac
     devices = framework.gpus or framework.devices
     if devices and not any(device.runs for device in devices):
         return f"[sees|see] your {wording.device_name(devices[0], facts)} but cannot compute on it"
-    if not framework.gpus and facts.gpus:
-        return f"cannot see your {wording.short_gpu_name(facts.gpus[0].name)}"
+    if not framework.gpus and (missed := training_gpus(facts, framework.backend)):
+        return f"cannot see your {wording.gpu_name(missed[0])}"
     on_cpu = next((item for item in measurements if item.device == "cpu" and item.verified), None)
     on_gpus = [item for item in measurements if item.device != "cpu" and item.verified]
     if on_gpus:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from diagnostics.backends import BASELINE, title_of
-from diagnostics.report.facts import Device, Facts
+from diagnostics.report.facts import Device, Facts, Gpu
 from diagnostics.report.model import Measurement
 
 DEVICE_KINDS = {"metal": "Apple GPU", "cuda": "NVIDIA GPU", "rocm": "AMD GPU", "xpu": "Intel GPU"}
@@ -50,6 +50,11 @@ def times(ratio: float) -> str:
 
 def short_gpu_name(name: str | None) -> str:
     return re.sub(r"\((R|TM)\)|^(NVIDIA |AMD )?(GeForce )?", "", name or "").strip() or "GPU"
+
+
+def gpu_name(gpu: Gpu) -> str:
+    vendor = gpu.vendor.upper() if gpu.vendor in ("nvidia", "amd") else gpu.vendor.capitalize()
+    return short_gpu_name(gpu.name) if gpu.name else f"{vendor} GPU"
 
 
 def device_name(device: Device, facts: Facts) -> str:

@@ -1,23 +1,155 @@
-"""A framework's build against the hardware."""
+"""A framework's build against the machine that it is on."""
 
 from collections.abc import Iterator
 
 from diagnostics.backends import title_of
-from diagnostics.report.facts import Facts
-from diagnostics.report.wording import short_gpu_name
+from diagnostics.knowledge import hardware
+from diagnostics.knowledge.table import numbers
+from diagnostics.report.facts import Facts, Framework, Gpu
+from diagnostics.rules import commands, context, installs
+from diagnostics.rules.context import NO_GPU, NO_IMPORT
 from diagnostics.rules.registry import Diagnosis, Layer, rule
 
+VENDORS = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel"}
 
-@rule("cpu-only-build", Layer.BUILD, explains="gpu-not-visible")
+
+def wanted_gpus(facts: Facts, framework: Framework) -> list[Gpu]:
+    """Someone who pastes a failure means to use even an integrated GPU."""
+    gpus = hardware.training_gpus(facts, framework.backend)
+    if gpus or facts.source == "machine" or framework.backend != "torch":
+        return gpus
+    return [gpu for gpu in facts.gpus if hardware.has_rocm_support(gpu) or "Arc" in (gpu.name or "")]
+
+
+def is_tensorflow_on_windows(facts: Facts, framework: Framework) -> bool:
+    is_late = numbers(framework.version) >= (2, 11) or "tensorflow-intel" in facts.environment.packages
+    return framework.backend == "tensorflow" and facts.system.os == "windows" and is_late
+
+
+@rule("cpu-only-build", Layer.BUILD, explains=f"{NO_GPU} silent-cpu-fallback")
 def cpu_only_build(facts: Facts) -> Iterator[Diagnosis]:
-    """A framework comes in several builds under one name. The CPU build holds no GPU code at all, so it
-    trains on the CPU whatever driver or toolkit is installed, and says nothing about it."""
-    for framework in facts.environment.present_frameworks:
-        if facts.gpus and framework.build.accelerator == "cpu" and not framework.gpus:
-            title = title_of(framework.backend)
+    """A framework comes in several builds under one name. The CPU build holds no GPU code at all, so it trains
+    on the CPU whatever driver or toolkit is installed, and says nothing about it."""
+    for framework in context.compiled_frameworks(facts):
+        backend, gpus = framework.backend, wanted_gpus(facts, framework)
+        is_mac = facts.system.os == "macos"
+        kinds = ("built-without-mps",) if is_mac else ("built-without-cuda", "built-without-xpu")
+        signs = [sign for sign in facts.signs(*kinds) if sign.backend == backend]
+        accelerator = framework.build.accelerator
+        is_cpu = accelerator == "cpu" or (signs and accelerator in (None, "metal"))
+        if not is_cpu or framework.sees_gpu or is_tensorflow_on_windows(facts, framework):
+            continue
+        if (is_mac and backend != "torch") or (backend == "jax" and facts.system.os == "windows"):
+            continue
+        is_expected = (
+            facts.source == "paste"
+            and not context.only_other_vendors(facts)
+            and (signs or framework.sees_gpu is False or context.has_nvidia(facts))
+        )
+        if gpus or is_expected:
+            is_intel = bool(gpus) and gpus[0].vendor == "intel"
             yield Diagnosis(
-                f"This build of {title} cannot use your {short_gpu_name(facts.gpus[0].name)}",
-                [f"{title} {framework.version} is a CPU-only build."],
-                f"Uninstall it, and install the CUDA build that {title}'s install page names for your driver.",
+                f"This build of {title_of(backend)} cannot use {context.your_gpu(facts, backend)}",
+                [
+                    *(sign for sign in signs if not is_intel or sign.kind == "built-without-xpu"),
+                    context.build_line(framework),
+                    *map(context.gpu_line, gpus[:2]),
+                ],
+                installs.gpu_build(
+                    facts, framework, gpus or [Gpu(vendor="intel")][: bool(facts.signs("built-without-xpu"))]
+                ),
+                backend,
+            )
+
+
+@rule("wrong-vendor-build", Layer.BUILD, explains=f"{NO_GPU} driver-missing cuda-library-missing")
+def wrong_vendor_build(facts: Facts) -> Iterator[Diagnosis]:
+    """Each build speaks to one maker's GPUs: CUDA to NVIDIA's, ROCm to AMD's and XPU to Intel's. A plain install
+    on Linux gives the CUDA build, whatever is in the machine."""
+    for framework in context.compiled_frameworks(facts):
+        vendor, gpus = VENDORS.get(framework.build.accelerator or ""), wanted_gpus(facts, framework)
+        if facts.source == "paste" and not gpus and framework.sees_gpu is False:
+            gpus = [gpu for gpu in facts.gpus if hardware.has_rocm_support(gpu) and not gpu.integrated]
+            vendor = vendor or ("nvidia" if context.cuda_of(framework, facts) else None)
+        is_matched = any(gpu.vendor == vendor for gpu in gpus) or (vendor == "nvidia" and context.has_nvidia(facts))
+        if vendor and gpus and not is_matched and not framework.sees_gpu and facts.system.os != "macos":
+            yield Diagnosis(
+                f"This build of {title_of(framework.backend)} is for another maker's GPU",
+                [
+                    *facts.signs("no-nvidia-driver", "built-without-xpu", "built-without-cuda")[:1],
+                    context.build_line(framework),
+                    *map(context.gpu_line, gpus[:2]),
+                ],
+                installs.gpu_build(facts, framework, gpus),
                 framework.backend,
             )
+
+
+@rule("tensorflow-native-windows", Layer.BUILD, explains=f"{NO_GPU} dependency-conflict silent-cpu-fallback")
+def tensorflow_native_windows(facts: Facts) -> Iterator[Diagnosis]:
+    """TensorFlow 2.10 was the last release to use a GPU on Windows itself. Later ones install and run, but only
+    on the CPU, whichever CUDA is installed."""
+    framework = facts.environment.framework("tensorflow")
+    refused = context.matching(facts.signs("no-distribution"), "nvidia-nccl") if facts.system.os == "windows" else []
+    is_wanted = context.has_nvidia(facts) or (facts.source == "paste" and framework and framework.sees_gpu is False)
+    is_plugged = "tensorflow-directml-plugin" in facts.environment.packages
+    if refused or (framework and is_tensorflow_on_windows(facts, framework) and is_wanted and not is_plugged):
+        yield Diagnosis(
+            "TensorFlow after 2.10 cannot use a GPU on native Windows",
+            [*refused, f"{context.named(framework) if framework else 'TensorFlow'} is on Windows."],
+            "Use WSL2. Run the first command in PowerShell as administrator, and the second in a new environment "
+            "inside it. PyTorch does use the GPU on Windows itself."
+            + commands.lines("wsl --install", "python3 -m pip install 'tensorflow[and-cuda]'"),
+            "tensorflow",
+        )
+
+
+@rule("cpu-instruction-missing", Layer.PYTHON, explains=f"{NO_IMPORT} windows-runtime-missing")
+def cpu_instruction_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """The build uses processor instructions, usually AVX, that this CPU lacks. Old and low-end CPUs have none,
+    and virtual machines often hide them."""
+    flags = facts.system.cpu_flags
+    stated, crashed = facts.signs("needs-instruction"), facts.signs("illegal-instruction")
+    lacks_avx = flags is not None and "avx" not in flags
+    needy = [
+        item
+        for item in context.compiled_frameworks(facts)
+        if item.state != "working"
+        and (item.backend == "jax" or (item.backend == "tensorflow" and numbers(item.version) >= (1, 6)))
+        if not installs.is_from_conda(facts, item.backend)
+    ]
+    if stated or (crashed and "avx2" not in (flags or [])) or (lacks_avx and needy):
+        framework = needy[0] if needy and not (stated or crashed) else context.subject(facts, stated + crashed)
+        yield Diagnosis(
+            f"The CPU lacks instructions that {context.named(framework) if framework else 'this build'} needs",
+            [*stated, *crashed, f"{facts.system.cpu or 'The CPU'} has no AVX." if lacks_avx else None],
+            "In a virtual machine, set the CPU type to the host's. Otherwise use conda-forge's build, which asks "
+            "less of the CPU, in a new environment, or build the framework from source.",
+            framework.backend if framework else None,
+        )
+
+
+@rule("code-assumes-cuda", Layer.RUN_TIME, explains="framework-crashed")
+def code_assumes_cuda(facts: Facts) -> Iterator[Diagnosis]:
+    """CUDA is NVIDIA's alone. The program asks for it by name, so it fails on any other GPU, and no reinstall
+    can help."""
+    signs = facts.signs("built-without-cuda", "asks-for-cuda") + context.matching(
+        facts.signs("no-nvidia-driver"), "Found no"
+    )
+    torch = facts.environment.framework("torch")
+    is_xpu = bool(torch and torch.build.accelerator == "xpu") or bool(facts.signs("xpu-available"))
+    is_mac = facts.system.os == "macos" or bool(facts.signs("mps-available"))
+    if signs and (is_mac or (is_xpu and not context.has_nvidia(facts)) or context.only_other_vendors(facts)):
+        device = "mps" if is_mac else "xpu" if is_xpu or facts.gpus_of("intel") else None
+        choice = (
+            f'"{device}" if torch.{"backends.mps" if is_mac else "xpu"}.is_available() else "cpu"'
+            if device
+            else '"cpu"'
+        )
+        yield Diagnosis(
+            "The program asks for CUDA, but this machine has no NVIDIA GPU",
+            [*signs, *map(context.gpu_line, facts.gpus[:1])],
+            'Choose the device once, and use it in place of every "cuda" and .cuda(), and as map_location:'
+            + commands.lines(f"device = torch.device({choice})", "model.to(device)"),
+            "torch",
+        )

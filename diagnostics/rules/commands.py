@@ -28,7 +28,7 @@ def command(facts: Facts, *arguments: str) -> str:
 
 
 def lines(*text: str) -> str:
-    """Fixed text only: nothing here is quoted."""
+    """Nothing is quoted here, so text from outside must already be."""
     return "\n" + "".join(f"    {line}\n" for line in text)
 
 
@@ -36,7 +36,27 @@ def python(facts: Facts, *arguments: str) -> str:
     return command(facts, facts.environment.executable or "python", *arguments)
 
 
+def set_variable(facts: Facts, name: str, value: str) -> str:
+    shell = shell_of(facts)
+    if shell == "powershell":
+        return lines(f"$env:{name} = '{quote(value, shell).strip(chr(39))}'")
+    if shell == "cmd":
+        return lines(f'set "{name}={value.replace(chr(34), "")}"')
+    return lines(f"set -gx {name} {quote(value, shell)}" if shell == "fish" else f"export {name}={quote(value, shell)}")
+
+
+def unset_variable(facts: Facts, name: str) -> str:
+    forms = {"powershell": "Remove-Item Env:{}", "cmd": "set {}=", "fish": "set -e {}"}
+    return lines(forms.get(shell_of(facts), "unset {}").format(name))
+
+
+def together(*commands: str) -> str:
+    return "\n" + "".join(command.lstrip("\n") for command in commands)
+
+
 def check_again(facts: Facts) -> str:
+    if facts.source == "paste":
+        return "Run what failed again. On that machine, this checks everything else too:" + lines("rigcheck check")
     executable = facts.environment.executable
     choice = ("--python", executable) if executable else ()
     return "This finding should then be gone from:" + command(facts, "rigcheck", "check", *choice)

@@ -1,65 +1,93 @@
 """Run every rule, fold symptoms under their causes, and put the root cause first."""
 
 import importlib
+from typing import NamedTuple
 
 import msgspec
 
-from diagnostics.report.facts import Environment, Facts
+from diagnostics.backends import builds_on
+from diagnostics.report.facts import Environment, Facts, Sign
 from diagnostics.report.model import Finding
 from diagnostics.rules.commands import check_again
-from diagnostics.rules.registry import RULES, Rule
+from diagnostics.rules.registry import RULES, Diagnosis, Layer, Rule
 
-SUBJECTS = ("nvidia_driver", "builds", "outcomes")
+SUBJECTS = """
+    interpreter damage dependencies companions variables access nvidia_driver builds kernels native_libraries apple
+    amd_intel plaidml run_time outcomes notices
+""".split()
 SEVERITIES = ("error", "warning", "info")
+MOST_EVIDENCE = 8
 
 for _subject in SUBJECTS:
     importlib.import_module(f"diagnostics.rules.{_subject}")
 
 
+class Candidate(NamedTuple):
+    finding: Finding
+    was_seen: bool
+
+    @property
+    def rank(self) -> tuple[int, bool, bool, int]:
+        layer = RULES[self.finding.code].layer
+        return SEVERITIES.index(self.finding.severity), layer == Layer.UNEXPLAINED, not self.was_seen, layer
+
+
 def diagnose(facts: Facts) -> list[Finding]:
-    findings: dict[tuple[object, ...], Finding] = {}
+    roots: dict[tuple[object, ...], Candidate] = {}
     for index, environment in enumerate(facts.environments or [Environment()]):
         view = msgspec.structs.replace(facts, environments=[environment])
-        for finding in _fold([found for rule in RULES.values() for found in _apply(rule, view)]):
+        for root in _fold([_candidate(rule, found, view) for rule in RULES.values() for found in rule.judge(view)]):
+            finding = root.finding
             finding.environment = index
             # A fault of the machine is found once for each environment.
-            findings.setdefault((finding.code, finding.title, finding.fix, *finding.evidence), finding)
-    return sorted(findings.values(), key=_rank)
+            roots.setdefault((finding.code, finding.title, finding.fix, *finding.evidence), root)
+    findings = [root.finding for root in sorted(roots.values(), key=lambda root: root.rank)]
+    if any(map(_is_an_answer, findings)):
+        return [finding for finding in findings if finding.code != "not-recognised"]
+    return sorted(findings, key=lambda finding: (finding.severity == "info", finding.code != "not-recognised"))
 
 
-def _rank(finding: Finding) -> tuple[int, int]:
-    return SEVERITIES.index(finding.severity), RULES[finding.code].layer
+def _is_an_answer(finding: Finding) -> bool:
+    is_fault = finding.severity != "info" or finding.code == "framework-missing"
+    return is_fault and RULES[finding.code].layer != Layer.UNEXPLAINED
 
 
-def _apply(rule: Rule, facts: Facts) -> list[Finding]:
-    return [
-        Finding(
-            code=rule.code,
-            severity=found.severity or rule.severity,
-            title=found.title,
-            evidence=list(dict.fromkeys(line for line in found.evidence if line)),
-            why=found.why or rule.why,
-            fix=found.fix,
-            confirm=check_again(facts) if found.confirm is None else found.confirm,
-            backend=found.backend,
-        )
-        for found in rule.judge(facts)
-    ]
+def _candidate(rule: Rule, found: Diagnosis, facts: Facts) -> Candidate:
+    evidence = [item for item in found.evidence if item]
+    finding = Finding(
+        code=rule.code,
+        severity=found.severity or rule.severity,
+        title=found.title,
+        evidence=list(dict.fromkeys(item.line if isinstance(item, Sign) else item for item in evidence))[
+            :MOST_EVIDENCE
+        ],
+        why=found.why or rule.why,
+        fix=found.fix.strip("\n"),
+        backend=found.backend,
+    )
+    if found.confirm or finding.severity != "info":
+        finding.confirm = (found.confirm or check_again(facts)).strip("\n")
+    return Candidate(finding, rule.layer == Layer.UNEXPLAINED or any(isinstance(item, Sign) for item in evidence))
 
 
 def _explains(cause: Finding, symptom: Finding) -> bool:
     return (
         symptom.code in RULES[cause.code].explains
         and SEVERITIES.index(cause.severity) <= SEVERITIES.index(symptom.severity)
-        and (cause.backend == symptom.backend or None in (cause.backend, symptom.backend))
+        and (cause.backend in (None, symptom.backend, builds_on(symptom.backend)) or symptom.backend is None)
     )
 
 
-def _fold(findings: list[Finding]) -> list[Finding]:
-    roots = sorted(findings, key=_rank)
-    for symptom in roots[::-1]:
-        if cause := next((other for other in roots if other is not symptom and _explains(other, symptom)), None):
-            roots = [other for other in roots if other is not symptom]
-            cause.symptoms[:0] = [symptom, *symptom.symptoms]
-            symptom.symptoms = []
-    return roots
+def _fold(candidates: list[Candidate]) -> list[Candidate]:
+    """Each symptom moves under the best-ranked finding that explains it."""
+    roots = dict(enumerate(sorted(candidates, key=lambda candidate: candidate.rank)))
+    for place in reversed(list(roots)):
+        symptom, was_seen = roots[place]
+        causes = [other for other in roots if other != place and _explains(roots[other].finding, symptom)]
+        if causes:
+            cause = roots[causes[0]].finding
+            cause.symptoms[:0], symptom.symptoms = [symptom, *symptom.symptoms], []
+            for other in causes:
+                roots[other] = roots[other]._replace(was_seen=roots[other].was_seen or was_seen)
+            del roots[place]
+    return list(roots.values())

@@ -2,17 +2,220 @@
 
 from collections.abc import Iterator
 
+from diagnostics.knowledge import builds, nvidia
+from diagnostics.knowledge.table import dotted, numbers
 from diagnostics.report.facts import Facts
+from diagnostics.rules import commands, context, installs
+from diagnostics.rules.context import NO_GPU
 from diagnostics.rules.registry import Diagnosis, Layer, rule
 
+SMI_WORKS = "This should then list the GPU:" + commands.lines("nvidia-smi")
+NO_CUDA = f"{NO_GPU} driver-stuck-after-suspend"
+NO_LIBRARIES = f"{NO_CUDA} driver-too-old cuda-library-missing"
 
-@rule("driver-library-mismatch", Layer.DRIVER, explains="gpu-not-visible")
+
+def how_to_install(facts: Facts) -> str:
+    """Always the system's own packages: NVIDIA's .run installer fights with them."""
+    capabilities = [gpu.capability for gpu in facts.gpus_of("nvidia") if gpu.capability]
+    branch = nvidia.last_driver_branch(min(capabilities, default=None))
+    note = f" Choose branch {branch}, the last that supports this GPU." if branch else ""
+    if facts.system.os == "windows" or facts.system.wsl:
+        return f"In Windows, install the driver from https://www.nvidia.com/drivers and restart.{note}"
+    if max(capabilities, default=(0, 0)) >= (10, 0):
+        note = " This GPU needs the open kernel modules, from branch 570 on."
+    if "ubuntu" in (facts.system.distribution or ""):
+        return f"Install Ubuntu's driver package, then restart.{note}" + commands.lines(
+            f"sudo apt install nvidia-driver-{branch}" if branch else "sudo ubuntu-drivers install"
+        )
+    return f"Install NVIDIA's driver from your distribution's packages, then restart.{note}"
+
+
+@rule("driver-missing", Layer.DRIVER, explains=NO_LIBRARIES)
+def driver_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """Every program reaches an NVIDIA GPU through NVIDIA's driver. It belongs to the operating system, so no
+    Python package brings it."""
+    evidence, system = context.unreachable_driver(facts), facts.system
+    if not evidence or system.container or system.wsl:
+        return
+    fix = how_to_install(facts)
+    is_installed = facts.nvidia.state == "not-loaded" or facts.signs("driver-not-loaded")
+    if facts.signs("open-module-needed"):
+        fix = "This GPU works only with the open kernel modules. Install the driver package whose name ends in -open."
+    elif dropped := facts.signs("driver-dropped-gpu"):
+        fix = (
+            f"This driver has dropped the GPU. Install branch {dropped[0].details['branch'][:3]} instead, and restart."
+        )
+    elif is_installed and (system.secure_boot or facts.signs("module-rejected")):
+        fix = (
+            "Secure Boot is on, and refuses a module that is not signed. Install your distribution's signed driver, "
+            "or enrol the module's key with mokutil, then restart."
+        )
+    elif is_installed and system.os != "windows":
+        fix = (
+            "Restart first. If that does not help, the module was probably not rebuilt for a new kernel: install "
+            "the kernel's headers (here for Debian and Ubuntu), and restart again."
+            + commands.lines("sudo apt install linux-headers-$(uname -r)", "sudo dkms autoinstall")
+        )
+    if not context.has_nvidia(facts):
+        fix += " If this machine has no NVIDIA GPU, no driver will help: run the program on the CPU instead."
+    is_nouveau = any(gpu.kernel_driver == "nouveau" for gpu in facts.gpus)
+    yield Diagnosis(
+        "NVIDIA's driver is not loaded" if is_installed else "NVIDIA's driver is not installed",
+        [
+            *evidence,
+            *facts.signs("module-rejected"),
+            "It is driven by nouveau, which has no CUDA." if is_nouveau else None,
+        ],
+        fix,
+        confirm=SMI_WORKS,
+    )
+
+
+@rule("driver-library-mismatch", Layer.DRIVER, explains=f"{NO_CUDA} driver-missing driver-too-old")
 def driver_library_mismatch(facts: Facts) -> Iterator[Diagnosis]:
-    """The driver's kernel module and its libraries must be of one version. An update replaces the libraries
-    at once, but the old module stays loaded, and no program can use the GPU until it is replaced too."""
-    if facts.nvidia.state == "mismatch":
+    """The driver's kernel module and its libraries must be of one version. An update replaces the libraries at
+    once, but the old module stays loaded, and no program can use the GPU until it is replaced too."""
+    driver, signs = facts.nvidia, facts.signs("driver-mismatch")
+    module, libraries = numbers(driver.kernel_module_version), numbers(driver.version)
+    differ = bool(module and libraries and any(a != b for a, b in zip(module, libraries, strict=False)))
+    if driver.state == "mismatch" or signs or (differ and not context.reaches_gpu(facts)):
+        fix = (
+            "Restart the computer. If it persists, two driver versions are installed: remove the older one's packages."
+        )
+        if facts.system.container:
+            fix = (
+                "Restart the host. If nvidia-smi works there, the image has driver libraries of its own: remove "
+                "them, or its cuda-compat package, or use an image whose CUDA the host's driver supports."
+            )
+        versions = f"The kernel module is {driver.kernel_module_version}, and the libraries are {driver.version}."
+        evidence = [*signs, driver.error and f"NVML: {driver.error}", versions if differ else None]
+        yield Diagnosis("The NVIDIA driver's parts are of different versions", evidence, fix, confirm=SMI_WORKS)
+
+
+@rule("driver-too-old", Layer.DRIVER, explains=NO_GPU)
+def driver_too_old(facts: Facts) -> Iterator[Diagnosis]:
+    """A framework brings its own CUDA, but needs a driver from the same CUDA family or a later one. The CUDA
+    toolkit on the machine plays no part."""
+    signs = facts.signs("driver-too-old", "ptx-too-new")
+    blamed = context.subject(facts, signs) if signs else None
+    level = dotted(nvidia.driver_level(facts))
+    for framework in context.compiled_frameworks(facts) or [None][: bool(signs)]:
+        cuda = context.cuda_of(framework, facts) if framework else None
+        is_below = nvidia.driver_runs(cuda, facts) is False and not (framework and framework.sees_gpu)
+        if not is_below and not (signs and framework is blamed):
+            continue
+        floor = nvidia.driver_floor(cuda, facts) if cuda and is_below else None
+        gpus = facts.gpus_of("nvidia")
+        last = min(filter(None, (nvidia.last_driver_branch(gpu.capability) for gpu in gpus)), default=9999)
+        fix = f"Update the driver{f' to {floor} or later' if floor else ''}. {how_to_install(facts)}"
+        if floor and numbers(floor)[0] > last:
+            fix = f"No driver that new supports this GPU. {installs.gpu_build(facts, framework, gpus)}"
+        elif framework and framework.backend == "torch" and is_below and gpus and builds.best_torch(facts, gpus):
+            fix = f"{installs.gpu_build(facts, framework, gpus)}Or keep this build. {fix}"
+        else:
+            fix += "" if fix.endswith("\n") else " "
+            fix += "If you cannot, install a release of the framework for an older CUDA."
         yield Diagnosis(
-            "The NVIDIA driver was updated, but the old one is still running",
-            [f"NVML: {facts.nvidia.error}"],
-            "Restart the computer.",
+            f"The NVIDIA driver is too old for {context.named(framework) if framework else 'this program'}",
+            [
+                *(signs if framework is blamed else []),
+                f"The driver {facts.nvidia.version or ''} supports CUDA up to {level}.".replace("  ", " ")
+                if level
+                else None,
+                f"{context.named(framework)} is built for CUDA {cuda}." if framework and cuda else None,
+            ],
+            fix,
+            framework.backend if framework else None,
+        )
+
+
+@rule("driver-stuck-after-suspend", Layer.DRIVER, explains=NO_GPU)
+def driver_stuck_after_suspend(facts: Facts) -> Iterator[Diagnosis]:
+    """On Linux, the driver's memory module often fails to survive sleep. nvidia-smi still looks healthy, but
+    CUDA cannot start until that module is loaded again."""
+    slept = facts.signs("slept")
+    has_slept = bool(slept or facts.system.has_slept)
+    signs = facts.signs(
+        "cuda-unknown-error", *(("cuda-init-failed", "gpu-in-use", "cuda-unavailable") if slept else ())
+    )
+    is_likely = facts.source == "paste" and not context.reaches_gpu(facts) and not context.matching(signs, "CUDA error")
+    if signs and (has_slept or is_likely) and facts.system.os != "windows" and not facts.system.wsl:
+        yield Diagnosis(
+            "CUDA cannot start since the computer slept" if has_slept else "CUDA cannot start, as is usual after sleep",
+            [*signs, *slept[:2]],
+            "Close every program that uses the GPU, and load the module again. Restarting does the same."
+            + commands.lines("sudo modprobe -r nvidia_uvm", "sudo modprobe nvidia_uvm"),
+        )
+
+
+@rule("fabric-manager-missing", Layer.DRIVER, explains=NO_CUDA)
+def fabric_manager_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """Where GPUs are joined by NVSwitch, CUDA starts only once NVIDIA's Fabric Manager service has set the
+    switches up. Its version must be exactly the driver's."""
+    signs, driver = facts.signs("system-not-ready"), facts.nvidia
+    is_stopped = driver.fabric_manager_runs is False and driver.state == "working" and not context.reaches_gpu(facts)
+    if signs or is_stopped:
+        yield Diagnosis(
+            "NVIDIA's Fabric Manager is not running",
+            [*signs, "This machine has NVSwitches, and no nv-fabricmanager process." if is_stopped else None],
+            f"Have the administrator install the nvidia-fabricmanager package of version "
+            f"{driver.version or 'equal to the driver'}, and start it on the host:"
+            + commands.lines("sudo systemctl enable --now nvidia-fabricmanager"),
+        )
+
+
+@rule("wsl-driver-misconfigured", Layer.DRIVER, explains=f"{NO_LIBRARIES} driver-library-mismatch")
+def wsl_driver_misconfigured(facts: Facts) -> Iterator[Diagnosis]:
+    """WSL2 borrows the Windows driver, through the libraries in /usr/lib/wsl/lib. WSL1 cannot use a GPU, and a
+    Linux driver installed inside WSL2 hides the borrowed one."""
+    system, driver = facts.system, facts.nvidia
+    if not system.wsl or context.reaches_gpu(facts) or context.only_other_vendors(facts):
+        return
+    evidence = [*context.unreachable_driver(facts), *facts.signs("blocked-by-os")]
+    if facts.source == "machine" and driver.state in ("not-loaded", "no-permission"):
+        evidence.append(f"NVML: {driver.error}")
+    if system.wsl == 1:
+        missed = context.missed_gpu(facts) if facts.source == "paste" else []
+        yield Diagnosis(
+            "This is WSL1, which cannot use a GPU",
+            [*evidence, *missed, system.kernel and f"Kernel: {system.kernel}"],
+            "Back the distribution up, then convert it in PowerShell, with the name that the first command lists:"
+            + commands.lines("wsl --list --verbose", "wsl --set-version Ubuntu 2"),
+            severity="error" if evidence or missed else "info",
+        )
+    elif driver.linux_driver_in_wsl and (evidence or context.missed_gpu(facts) or driver.state == "mismatch"):
+        yield Diagnosis(
+            "A Linux NVIDIA driver is installed inside WSL2",
+            [*evidence, *context.missed_gpu(facts), "Linux driver libraries are installed beside WSL's own."],
+            "Remove the Linux driver's packages, then run `wsl --shutdown` in PowerShell."
+            + commands.lines("sudo apt purge 'nvidia-driver-*' 'libnvidia-compute-*' 'nvidia-utils-*'"),
+            confirm=SMI_WORKS,
+        )
+    elif context.matching(facts.signs("no-nvidia-driver"), r"libcuda\.so:"):
+        fix = "Add WSL's own folder to the library path:" + commands.lines(
+            "export LD_LIBRARY_PATH=/usr/lib/wsl/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        )
+        yield Diagnosis("WSL's libcuda.so is not on the library path", evidence, fix)
+    elif (evidence and not system.container) or (driver.state == "working" and driver.wsl_library is False):
+        yield Diagnosis(
+            "WSL2 cannot reach the Windows NVIDIA driver",
+            evidence or ["/usr/lib/wsl/lib/libcuda.so.1 is missing."],
+            f"Install no driver inside WSL. {how_to_install(facts)} Then, in PowerShell:"
+            + commands.lines("wsl --update", "wsl --shutdown"),
+            confirm=SMI_WORKS,
+        )
+
+
+@rule("driver-not-responding", Layer.DRIVER, explains=NO_CUDA)
+def driver_not_responding(facts: Facts) -> Iterator[Diagnosis]:
+    """The driver is installed, but has lost the GPU or does not answer. That usually follows a fault in power,
+    cooling or the card's seating."""
+    signs, driver = facts.signs("gpu-lost"), facts.nvidia
+    is_sick = driver.state in ("hung", "failed") and not (context.reaches_gpu(facts) or facts.system.jetson)
+    if signs or (is_sick and not facts.system.container):
+        yield Diagnosis(
+            "The NVIDIA driver does not answer",
+            [*signs, driver.error and f"NVML: {driver.error}"],
+            "Turn the computer fully off, and on again. If it recurs, check the card's power cables and cooling.",
+            confirm=SMI_WORKS,
         )

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from diagnostics.backends import BASELINE, title_of
+from diagnostics.knowledge import packages
+from diagnostics.knowledge.hardware import training_gpus
 from diagnostics.report.facts import Device, Facts, Failure, Framework
-from diagnostics.report.wording import device_name, listed, short_gpu_name
-from diagnostics.rules import commands
+from diagnostics.report.wording import device_name
+from diagnostics.rules import commands, context, installs
 from diagnostics.rules.registry import Diagnosis, Layer, rule
 
 SHOWN_LINES = 8
@@ -29,19 +31,6 @@ def last_lines(failure: Failure, output: str | None) -> str:
     return "\n".join(kept[-SHOWN_LINES:])
 
 
-@rule("framework-missing", Layer.PYTHON, severity="info")
-def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
-    """rigcheck examines one Python environment at a time, and each has its own packages."""
-    frameworks = facts.environment.frameworks
-    if frameworks and not facts.environment.present_frameworks:
-        yield Diagnosis(
-            "No deep-learning framework is installed in this environment",
-            [f"{facts.environment.executable} has no {listed((title_of(f.backend) for f in frameworks), 'or')}."],
-            "If you train in another environment, choose that one. Otherwise install PyTorch with the command "
-            "that https://pytorch.org/get-started/locally/ gives for this machine.",
-        )
-
-
 @rule("wrong-results", Layer.RUN_TIME)
 def wrong_results(facts: Facts) -> Iterator[Diagnosis]:
     """The device runs without complaint, but its answers differ from an exact calculation by far more than
@@ -58,9 +47,12 @@ def wrong_results(facts: Facts) -> Iterator[Diagnosis]:
                 framework.backend,
                 confirm="The training should then be verified by:" + commands.lines("rigcheck bench"),
             )
+    if signs := facts.signs("results-differ"):
+        fix = "Upgrade the framework, and compare again in float32. Until they agree, run that operation on the CPU."
+        yield Diagnosis("Two results that should agree do not", signs, fix)
 
 
-@rule("silent-cpu-fallback", Layer.RUN_TIME)
+@rule("silent-cpu-fallback", Layer.RUN_TIME, explains="gpu-not-visible")
 def silent_cpu_fallback(facts: Facts) -> Iterator[Diagnosis]:
     """Work that was asked of the GPU ran on the CPU, with no error. The program looks as if it uses the GPU,
     and is many times slower."""
@@ -73,19 +65,55 @@ def silent_cpu_fallback(facts: Facts) -> Iterator[Diagnosis]:
                 f"Install a release of {title}, and of any GPU plug-in, that supports this GPU.",
                 framework.backend,
             )
+    if signs := facts.signs("operator-on-cpu"):
+        fix = "Upgrade the framework, as each release moves more operations to the GPU, or avoid this one."
+        yield Diagnosis("Some operations run on the CPU", signs[:3], fix, severity="warning")
+    if signs := facts.signs("left-on-cpu"):
+        fix = 'Ask for the GPU: accelerator="gpu" for a Lightning Trainer, or device=0 for a pipeline.'
+        yield Diagnosis("The program has a GPU, but was not told to use it", signs[:2], fix)
+    if (
+        (asked := facts.signs("asked-for-gpu"))
+        and (signs := facts.signs("ran-on-cpu"))
+        and not context.reaches_gpu(facts)
+    ):
+        fix = "Make TensorFlow raise instead, and then find why it has no GPU with `rigcheck check`:"
+        fix += commands.lines("tf.config.set_soft_device_placement(False)")
+        yield Diagnosis("TensorFlow ran on the CPU when asked for the GPU", [asked[0], signs[0]], fix, "tensorflow")
 
 
 @rule("gpu-not-visible", Layer.UNEXPLAINED)
 def gpu_not_visible(facts: Facts) -> Iterator[Diagnosis]:
     """The machine has a GPU, but the framework lists none, so it will train on the CPU."""
-    for framework in facts.environment.frameworks:
-        if facts.gpus and framework.devices is not None and not framework.gpus:
-            title = title_of(framework.backend)
+    for framework in facts.environment.present_frameworks:
+        gpus = training_gpus(facts, framework.backend)
+        if gpus and framework.sees_gpu is False:
             yield Diagnosis(
-                f"{title} cannot see your {short_gpu_name(facts.gpus[0].name)}",
-                [f"{title} {framework.version} lists only the CPU."],
-                "No known cause fits. Restart the computer, and check again.",
+                f"{title_of(framework.backend)} cannot see {context.your_gpu(facts, framework.backend)}",
+                [
+                    f"{context.named(framework)} lists only the CPU.",
+                    context.build_line(framework),
+                    context.gpu_line(gpus[0]),
+                ],
+                "No known cause fits. "
+                + (
+                    "Run `rigcheck check` on that machine."
+                    if facts.source == "paste"
+                    else "Restart the computer, and check again."
+                ),
                 framework.backend,
+            )
+
+
+@rule("package-broken", Layer.UNEXPLAINED)
+def package_broken(facts: Facts) -> Iterator[Diagnosis]:
+    """A compiled package beside the frameworks fails to import, and so will any program that uses it."""
+    for item in facts.environment.neighbours:
+        if item.failure:
+            yield Diagnosis(
+                f"{item.package} fails to import",
+                [last_lines(item.failure, None) or item.failure.summary],
+                "Install it again:" + installs.reinstall(facts, item.package),
+                packages.backend_of(item.package),
             )
 
 

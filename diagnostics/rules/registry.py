@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from diagnostics.report.facts import Facts
+from diagnostics.report.facts import Facts, Sign
 from diagnostics.report.model import Severity
 
 
@@ -22,10 +22,13 @@ class Layer(IntEnum):
 
 
 class Diagnosis(NamedTuple):
-    """`severity`, `why` and `confirm` replace the rule's own where they are given."""
+    """`severity`, `why` and `confirm` replace the rule's own where they are given.
+
+    A `Sign` among the evidence marks a fault that was seen to happen, which outranks one that was deduced.
+    """
 
     title: str
-    evidence: Iterable[str | None]
+    evidence: Iterable[str | Sign | None]
     fix: str
     backend: str | None = None
     severity: Severity | None = None

@@ -2,16 +2,16 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from diagnostics.backends import title_of
 from diagnostics.errors import Cancelled
-from diagnostics.probes.frameworks import probe_framework
 from diagnostics.probes.interpreter import probe_default_interpreter, probe_interpreter
-from diagnostics.probes.machine import probe_machine
-from diagnostics.report.facts import Environment, Facts
-from diagnostics.report.overview import framework_row, machine_rows
+from diagnostics.report import wording
+from diagnostics.report.facts import Environment, Facts, Framework
 from diagnostics.runs.progress import Progress, Step
+
+MOST_AT_ONCE = 12
 
 
 def find_environments(pythons: Sequence[str]) -> list[Environment]:
@@ -20,41 +20,77 @@ def find_environments(pythons: Sequence[str]) -> list[Environment]:
 
 
 class Check:
-    """Fills in `facts` as answers arrive, and calls `on_answer` after each."""
+    """Fills in `facts`, and calls `on_answer` once the files are read and after each framework.
+
+    Modules are imported where they are used, so that the first child processes run meanwhile.
+    """
 
     def __init__(self, facts: Facts, progress: Progress, cancel: threading.Event, on_answer: Callable[[], None]):
         self._facts = facts
         self._progress = progress
         self._cancel = cancel
         self._on_answer = on_answer
+        self._files_are_read = threading.Event()
 
-    def run(self, pythons: Sequence[str], backends: Sequence[str]) -> None:
-        with ThreadPoolExecutor(max_workers=8) as pool:
-            self._facts.environments = find_environments(pythons)
-            jobs = [pool.submit(self._machine, self._progress.add("This machine", weight=0.2))]
-            for environment in self._facts.environments:
-                for backend in backends:
-                    step = self._progress.add(title_of(backend), weight=0.5)
-                    jobs.append(pool.submit(self._framework, step, backend, environment))
-        for environment in self._facts.environments:
-            environment.frameworks.sort(key=lambda framework: backends.index(framework.backend))
+    def run(self, pythons: Sequence[str], backends: Sequence[str], *, quick: bool) -> None:
+        with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
+            try:
+                jobs = self._start(pool, pythons, backends, quick)
+            except BaseException:
+                self._cancel.set()
+                raise
         for job in jobs:
             job.result()
         if self._cancel.is_set():
             raise Cancelled
 
+    def _start(
+        self, pool: ThreadPoolExecutor, pythons: Sequence[str], backends: Sequence[str], quick: bool
+    ) -> list[Future[None]]:
+        environments = pool.submit(find_environments, pythons)
+        machine = pool.submit(self._machine, self._progress.add("This machine", weight=0.2))
+        files = self._progress.add("Installed packages", weight=0.2)
+        self._progress.advance(files, "reading their files")
+        from diagnostics.probes.inventory import Inventory
+
+        self._facts.environments = environments.result()
+        inventories = [Inventory(environment, backends) for environment in self._facts.environments]
+        jobs = []
+        for environment in [] if quick else self._facts.environments:
+            for framework in environment.present_frameworks:
+                step = self._progress.add(title_of(framework.backend), weight=0.5)
+                jobs.append(pool.submit(self._framework, step, framework, environment))
+        for inventory in inventories:
+            inventory.examine()
+        count = sum(len(environment.packages) for environment in self._facts.environments)
+        machine.result()
+        self._progress.finish(files, f"read {wording.counted(count, 'package')}")
+        self._files_are_read.set()
+        self._on_answer()
+        if not quick:
+            from diagnostics.probes.neighbours import probe_neighbours
+            from diagnostics.probes.opencl import add_opencl
+
+            jobs += [pool.submit(probe_neighbours, item, self._cancel) for item in self._facts.environments]
+            jobs.append(pool.submit(add_opencl, self._facts.runtimes, self._cancel))
+        return jobs
+
     def _machine(self, step: Step) -> None:
         self._progress.advance(step, "looking")
-        machine, facts = probe_machine(self._cancel), self._facts
-        facts.system, facts.gpus, facts.nvidia = machine.system, machine.gpus, machine.nvidia
-        facts.variables = machine.variables
-        self._progress.finish(step, "; ".join(f"{row.label}: {row.text}" for row in machine_rows(facts)[:-1]))
-        self._on_answer()
+        from diagnostics.probes.machine import probe_machine
 
-    def _framework(self, step: Step, backend: str, environment: Environment) -> None:
+        facts = probe_machine(self._cancel, into=self._facts)
+        names = [wording.gpu_name(gpu) for gpu in facts.gpus] or ["no GPU"]
+        self._progress.finish(step, ", ".join([*dict.fromkeys(names), facts.system.cpu or "CPU"]))
+
+    def _framework(self, step: Step, installed: Framework, environment: Environment) -> None:
         self._progress.advance(step, "loading, and trying each device")
-        framework = probe_framework(backend, environment, self._cancel)
-        environment.frameworks.append(framework)
+        from diagnostics.probes.frameworks import probe_framework
+        from diagnostics.report.overview import framework_row
+
+        framework = probe_framework(installed, environment, self._cancel)
+        environment.frameworks[environment.frameworks.index(installed)] = framework
         row = framework_row(framework, self._facts)
         self._progress.finish(step, ": ".join(filter(None, (row.text, row.detail))), row.tone)
-        self._on_answer()
+        if self._files_are_read.is_set():
+            self._on_answer()

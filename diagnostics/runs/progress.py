@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from diagnostics.report.model import Tone
+from diagnostics.report.model import Finding, Tone
 
 
 @dataclass
@@ -17,7 +17,12 @@ class Step:
 
 
 class Progress:
-    def __init__(self, on_change: Callable[[Step], None] = lambda step: None) -> None:
+    def __init__(
+        self,
+        on_change: Callable[[Step], None] = lambda step: None,
+        on_findings: Callable[[list[Finding]], None] = lambda findings: None,
+    ) -> None:
+        self.found = on_findings
         self.steps: list[Step] = []
         # The weight of steps that are expected, but cannot be listed yet.
         self.unlisted = 0.0

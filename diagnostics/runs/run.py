@@ -5,13 +5,11 @@ import time
 from typing import NamedTuple
 
 from diagnostics.backends import FRAMEWORKS
-from diagnostics.errors import Cancelled, StoreError
+from diagnostics.errors import Cancelled
 from diagnostics.report.model import Kind, Report
-from diagnostics.report.verdict import verdict_of
-from diagnostics.rules.engine import diagnose
 from diagnostics.runs.checking import Check
 from diagnostics.runs.progress import Progress
-from diagnostics.sharing.store import Store
+from diagnostics.sharing.store import keep
 
 
 class Request(NamedTuple):
@@ -39,9 +37,11 @@ class Run:
         request = self.request
         backends = [name for name in FRAMEWORKS if not request.backends or name in request.backends]
         if request.kind == "bench":
-            self.progress.unlisted = len(backends) + 1
+            self.progress.unlisted = 3
         try:
-            Check(self.report.facts, self.progress, self.cancel, self._judge).run(request.pythons, backends)
+            Check(self.report.facts, self.progress, self.cancel, self._judge).run(
+                request.pythons, backends, quick=request.kind == "quick check"
+            )
             if request.kind == "bench":
                 self._measure()
             self.report.complete = True
@@ -62,16 +62,17 @@ class Run:
             self._keep()
 
     def _judge(self) -> None:
+        from diagnostics.rules.engine import diagnose  # Loaded late, while the workers are already importing.
+
         with self._judging:
             self.report.findings = diagnose(self.report.facts)
+        self.progress.found(self.report.findings)
 
     def _keep(self) -> None:
         """Stored after every result, so that even a kill loses only the one under way."""
+        from diagnostics.report.verdict import verdict_of
+
         self._judge()
         self.report.seconds = time.monotonic() - self._started
         self.report.verdict = verdict_of(self.report)
-        try:
-            Store().save(self.report)
-            self.store_error = None
-        except StoreError as error:
-            self.store_error = str(error)
+        self.store_error = keep(self.report)

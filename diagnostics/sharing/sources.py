@@ -9,7 +9,7 @@ from diagnostics.report.model import Report
 from diagnostics.sharing.store import Store
 from diagnostics.text import read_text_file
 
-LARGEST_FILE_BYTES = 20_000_000
+LARGEST_FILE_BYTES = 20 * 2**20
 EMBEDDED = '<script type="application/json" id="rigcheck-report">'
 
 

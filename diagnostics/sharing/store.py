@@ -87,3 +87,12 @@ class Store:
         except (OSError, sqlite3.Error) as error:
             reason = getattr(error, "strerror", None) or error
             raise StoreError(f"Cannot use {self.path}: {reason}. Set RIGCHECK_HOME to another folder.") from None
+
+
+def keep(report: Report) -> str | None:
+    """Store a report, or say why not. A result is worth showing even if it cannot be kept."""
+    try:
+        Store().save(report)
+    except StoreError as error:
+        return str(error)
+    return None

@@ -23,8 +23,6 @@ def serve() -> None:
         faulthandler.register(signal.SIGUSR1, all_threads=False)
     request = channel.receive()
     task = importlib.import_module(".tasks." + request["task"], __package__)
-    if request.get("in_working_folder"):
-        sys.path.insert(0, os.getcwd())
     try:
         task.run(request, channel)
     except BaseException:  # A library that calls sys.exit() has failed too.

@@ -1,6 +1,7 @@
 """The worker's entry point, run by path: it loads this folder as a package of a private name.
 
-Putting rigcheck's own folder on `sys.path` instead would show its packages to the user's interpreter.
+Putting rigcheck's own folder on `sys.path` instead would show its packages to the user's interpreter. The
+working folder stays off the path too: a `copy.py` or `select.py` there is the user's program, not ours to run.
 """
 
 import importlib

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 from typing import Any
 
 from .. import backends
@@ -11,11 +10,6 @@ from ..interface import Tensor
 
 
 def run(request: dict[str, Any], channel: Channel) -> None:
-    spec = importlib.util.find_spec(request["module"])
-    if spec is None:
-        channel.send("absent")
-        return
-    channel.send("found", origin=spec.origin or next(iter(spec.submodule_search_locations or []), None))
     backend = backends.load(request, channel)
     devices = backend.devices()
     channel.send("devices", devices=devices)

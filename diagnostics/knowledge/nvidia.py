@@ -1,0 +1,76 @@
+"""NVIDIA's drivers and compute capabilities."""
+
+import re
+
+from diagnostics.knowledge.table import numbers, table
+from diagnostics.report.facts import Capability, Facts
+
+# Jetson's chips run only code that was compiled for them.
+JETSON_CAPABILITIES = ((5, 3), (6, 2), (7, 2), (8, 7))
+TURING = (7, 5)
+
+
+def capability_named(name: str | None) -> Capability | None:
+    for pattern, major, minor in table("nvidia")["capabilities"] if name else []:
+        if re.search(pattern, name or "", re.IGNORECASE):
+            return major, minor
+    return None
+
+
+def capability_of(target: str) -> Capability | None:
+    """(12, 0) for `sm_120`, `compute_120` or `sm_120a`."""
+    digits = re.fullmatch(r"(?:sm|compute)_(\d{1,2})(\d)[af]?", target)
+    return (int(digits[1]), int(digits[2])) if digits else None
+
+
+def has_code_for(targets: list[str], gpu: Capability) -> bool:
+    """Machine code runs on later minors of its own major. PTX (`compute_`) can be compiled for any later GPU."""
+    for target in targets:
+        built = capability_of(target)
+        if built is None or built > gpu:
+            continue
+        is_exact_only = target.endswith("a") or gpu in JETSON_CAPABILITIES or built in JETSON_CAPABILITIES
+        if built == gpu or (target.startswith("compute_") and not target.endswith("a")):
+            return True
+        if built[0] == gpu[0] and not is_exact_only:
+            return True
+    return False
+
+
+def _column(facts: Facts) -> int:
+    return int(facts.system.os == "windows" or bool(facts.system.wsl))
+
+
+def driver_floor(cuda: str, facts: Facts) -> str | None:
+    """The oldest driver on which a build for this CUDA starts."""
+    nvidia, (major, *minor) = table("nvidia"), numbers(cuda, 2) or (0,)
+    row = nvidia["floors"].get(str(major)) or nvidia["paired"].get(f"{major}.{minor[0] if minor else 0}")
+    return row[_column(facts)] if row else None
+
+
+def driver_level(facts: Facts) -> tuple[int, ...]:
+    """The newest CUDA that the driver speaks, which is what nvidia-smi calls CUDA Version."""
+    if facts.nvidia.cuda_version:
+        return numbers(facts.nvidia.cuda_version, 2)
+    driver = numbers(facts.nvidia.version)
+    paired = table("nvidia")["paired"].items()
+    return max((numbers(cuda) for cuda, row in paired if driver and min(map(numbers, row)) <= driver), default=())
+
+
+def driver_runs(cuda: str | None, facts: Facts) -> bool | None:
+    """From CUDA 11 on, any driver of the same family will do."""
+    level, needed = driver_level(facts), numbers(cuda, 2)
+    if not level or not needed:
+        return None
+    if not facts.nvidia.cuda_version and needed[0] > max(map(int, table("nvidia")["floors"])):
+        return None
+    return level[0] >= needed[0] if needed[0] >= 11 else level >= needed
+
+
+def last_driver_branch(gpu: Capability | None) -> int | None:
+    return table("nvidia")["last_branch"].get(str(gpu[0])) if gpu and gpu < TURING else None
+
+
+def predates(cuda: str | None, gpu: Capability) -> bool:
+    """Whether this CUDA came out before the GPU's generation."""
+    return len(numbers(cuda)) > 1 and numbers(cuda) < numbers(table("nvidia")["first_cuda"].get(str(gpu[0])))

@@ -1,0 +1,74 @@
+"""Published releases: the Pythons that they have wheels for, and what they require."""
+
+import functools
+
+import msgspec
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from diagnostics.knowledge.table import FOLDER, numbers
+from diagnostics.report.facts import Facts
+
+
+class Release(msgspec.Struct):
+    pythons: dict[str, tuple[int, int]]
+    requires: dict[str, str]
+
+
+class Table(msgspec.Struct):
+    date: str
+    packages: dict[str, dict[str, Release]]
+
+
+@functools.cache
+def _table() -> Table:
+    return msgspec.json.decode((FOLDER / "releases.json").read_bytes(), type=Table)
+
+
+def releases_of(package: str) -> dict[str, Release]:
+    """Oldest first."""
+    return _table().packages.get(package, {})
+
+
+def release(package: str, version: str | None) -> Release | None:
+    return releases_of(package).get((version or "").partition("+")[0])
+
+
+def satisfies(version: str | None, bound: str) -> bool | None:
+    try:
+        return SpecifierSet(bound).contains(Version(version or ""), prereleases=True)
+    except (InvalidSpecifier, InvalidVersion):
+        return None
+
+
+def platform_of(facts: Facts) -> str:
+    """Where a paste does not say, the commonest for its system."""
+    system = facts.system.os or "linux"
+    usual = "arm64" if system == "macos" else "x86_64"
+    return f"{system}-{facts.environment.architecture or facts.system.architecture or usual}"
+
+
+def has_wheel(item: Release, facts: Facts) -> bool:
+    span, python = item.pythons.get(platform_of(facts)), numbers(facts.environment.python_version, 2)
+    return span is not None and (len(python) < 2 or (3, span[0]) <= python <= (3, span[1]))
+
+
+def python_span(package: str, version: str | None, facts: Facts) -> tuple[int, int] | None:
+    """The oldest and newest Python 3 minor of one release, or of them all."""
+    one, platform = release(package, version), platform_of(facts)
+    spans = [
+        item.pythons[platform] for item in ([one] if one else releases_of(package).values()) if platform in item.pythons
+    ]
+    return (min(low for low, _ in spans), max(high for _, high in spans)) if spans else None
+
+
+def companion_for(package: str, torch_version: str) -> str | None:
+    """The newest torchvision, torchaudio or xformers that was built for this torch."""
+    torch_version = torch_version.partition("+")[0]
+    if torch_version not in releases_of("torch"):
+        return None
+    for version, item in reversed(releases_of(package).items()):
+        bound = item.requires.get("torch", ">=2.11" if package == "torchaudio" and numbers(version) >= (2, 11) else "")
+        if bound and satisfies(torch_version, bound):
+            return version
+    return None

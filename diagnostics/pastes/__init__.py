@@ -1,0 +1,1 @@
+"""One reader per kind of text. Like probes, they fill in `Facts` and judge nothing."""

@@ -1,0 +1,64 @@
+"""Undo what forums, terminals and loggers do to text."""
+
+import html
+import itertools
+import re
+
+from diagnostics.text import printable
+
+LOOK_ALIKES = {"\u00a0": " ", "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\ufeff": "", "\u200b": ""}
+FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~)[\w+-]*[ \t]*$\n?|```|</?(?:code|pre|details|summary)>|\[/?code\]")
+# Three marks together are Python's prompt.
+QUOTE_MARKS = re.compile(r"(?m)^[ \t]{0,3}(?:(?!>>>(?:\s|$))>[ \t]?)+")
+TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+LEVEL = r"(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)"
+PREFIX = "|".join(
+    (
+        r"[a-z][\w.-]{0,60} {1,30}\| ?",  # docker compose
+        rf"\[?{TIME}\]?:?(?: [-|])?(?: \[?{LEVEL}\]?:?(?: [-|])?)?(?: |$)",
+        r"[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d [\w.-]{1,60} [\w.-]{1,60}(?:\[\d+\])?: ?",  # syslog
+        r"\[(?:rank\d+|default\d+|[\w./-]{1,60}:\d+|pod/[\w./-]{1,120}|stderr|stdout|" + LEVEL + r")\]:?(?: |$)",
+        r"\(\w{1,40} pid=\d+[^)\n]{0,40}\) ?",  # Ray and vLLM
+        r"#\d+ \d+\.\d+ ?",  # docker build
+        r"\d{1,4}: (?=\D)",  # srun --label
+        r"E {3}|stderr: |stdout: ",
+    )
+)
+LOG_PREFIX = re.compile(rf"(?m)^(?:{PREFIX}){{1,4}}")
+NARROWEST_TERMINAL = 40
+WHOLE_ROW = re.compile(r"[|+].*[|+]|[-=*_ ]+|#? ?[\w.-]+ {2,}[\dV]\S* +\S+ +\S+")
+
+
+def clean(text: str) -> str:
+    text = printable(re.sub(r"\r+\n?", "\n", text))
+    for odd, plain in LOOK_ALIKES.items():
+        text = text.replace(odd, plain)
+    if re.search("&(gt|lt|quot|#39|#x27);", text):
+        text = html.unescape(text)
+    # A traceback copied out of a notebook file or a JSON log is all on one line.
+    if text.count("\\n") > max(3, text.count("\n")):
+        text = printable(text.replace("\\n", "\n").replace('\\"', '"').replace("\\u001b", "\x1b").replace("\\\\", "\\"))
+    text = FENCE.sub("", QUOTE_MARKS.sub("", text))
+    return LOG_PREFIX.sub("", _unwrap(text))
+
+
+def is_open(line: str) -> bool:
+    """An unclosed quote or bracket means that the line goes on."""
+    return line.count('"') % 2 == 1 or line.count("(") > line.count(")") or line.count("[") > line.count("]")
+
+
+def _unwrap(text: str) -> str:
+    """Join lines that a terminal cut at its width: the longest lines, if several unlike ones are just that long."""
+    lines = text.split("\n")
+    width = max(map(len, lines))
+    full = itertools.islice((line for line in lines if len(line) == width and not WHOLE_ROW.fullmatch(line)), 50)
+    unlike = {re.sub(r"\d", "", line) for line in full}
+    if width < NARROWEST_TERMINAL or not (len(unlike) > 1 or any(map(is_open, unlike))):
+        return text
+    parts, is_cut, whole = [], False, ""
+    for line in lines:
+        whole = whole[-2000:] + line if is_cut else line
+        parts.append(LOG_PREFIX.sub("", line) if is_cut else "\n" + line)
+        looks_whole = line.endswith(('"', ")", "]")) and not is_open(whole)
+        is_cut = len(line) == width and not looks_whole and not WHOLE_ROW.fullmatch(line)
+    return "".join(parts)[1:]

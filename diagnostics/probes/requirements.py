@@ -1,0 +1,52 @@
+"""Follow the frameworks' and scientific packages' requirements, and note those that are not met."""
+
+import re
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from diagnostics.knowledge import packages, releases
+from diagnostics.knowledge.table import dotted, numbers
+from diagnostics.probes.installed import Distribution, module_folder
+from diagnostics.report.facts import Environment, Unmet
+
+
+def follow_requirements(
+    installed: dict[str, Distribution], environment: Environment
+) -> tuple[list[Distribution], list[Unmet]]:
+    """The packages that matter with all that they need, and what is wrong among them."""
+    markers = {
+        "python_version": dotted(numbers(environment.python_version, 2)),
+        "python_full_version": environment.python_version or "",
+        "extra": "",
+    }
+    providers = {packages.core_name(name): item for name, item in installed.items()} | installed
+    reached = {name: item for name, item in installed.items() if packages.matters(name)}
+    waiting, unmet = list(reached.values()), []
+    while waiting:
+        owner = waiting.pop(0)
+        for text in owner.requirements:
+            if re.search(r"\bextra ?==", text):
+                continue
+            try:
+                requirement = Requirement(text)
+            except InvalidRequirement:
+                continue
+            if requirement.marker and not requirement.marker.evaluate(markers):
+                continue
+            name, bound = packages.canonical(requirement.name), str(requirement.specifier)
+            provider = providers.get(name)
+            if provider is None:
+                # Conda and Linux distributions split and rename packages, and leave some out on purpose.
+                is_met = owner.installer not in ("pip", "uv") or bool(
+                    module_folder(name.replace("-", "_"), environment)
+                )
+            else:
+                is_met = releases.satisfies(provider.version, bound) is not False
+                is_met |= owner.installer == provider.installer == "conda"
+                if provider.name not in reached:
+                    reached[provider.name] = provider
+                    waiting.append(provider)
+            if not is_met:
+                version = provider.version if provider else None
+                unmet.append(Unmet(package=owner.name, needs=name, bound=bound, installed=version, source="metadata"))
+    return list(reached.values()), unmet

@@ -1,0 +1,179 @@
+"""AMD's and Intel's GPUs, and DirectML."""
+
+import re
+from collections.abc import Iterator
+
+from diagnostics.knowledge import builds, hardware, packages, visibility
+from diagnostics.report.facts import Facts, Framework, Gpu
+from diagnostics.report.wording import gpu_name
+from diagnostics.rules import commands, context, installs
+from diagnostics.rules.context import NO_GPU, NO_IMPORT
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
+INTEGRATED_NAME = (
+    r"(?i)radeon\W{0,2}(tm\W{0,2})?(graphics|[678]\d0m)|vega.\d+.graphics|hd.graphics|iris|gfx(90c|103[56])"
+)
+
+
+def rocm_framework(facts: Facts) -> Framework | None:
+    return next((item for item in context.compiled_frameworks(facts) if item.build.accelerator == "rocm"), None)
+
+
+def _generation(gfx: str | None) -> str:
+    """Chips can borrow code only within one: gfx103x, gfx11xx."""
+    return re.sub(r"^(gfx11)..$|.$", r"\1", gfx or "")
+
+
+@rule("rocm-gpu-unsupported", Layer.BUILD, explains=NO_GPU)
+def rocm_gpu_unsupported(facts: Facts) -> Iterator[Diagnosis]:
+    """A ROCm build holds code for a short list of AMD chips, each called a gfx target. On any other it finds the
+    GPU, then fails. An override lets a chip borrow the code of a close relative, and of no other."""
+    framework, signs = rocm_framework(facts), facts.signs("no-amd-kernel")
+    gpus = sorted(visibility.rocm_order(facts) or facts.gpus_of("amd"), key=lambda gpu: bool(gpu.integrated))
+    gpu, claimed = next(iter(gpus), Gpu(vendor="amd")), hardware.overridden_gfx(facts)
+    targets = framework and (framework.build.targets or builds.torch_targets(framework.version, framework.build))
+    is_wrong_override = bool(claimed and gpu.gfx and _generation(claimed) != _generation(gpu.gfx))
+    is_missing = bool(targets and gpu.gfx and (claimed or gpu.gfx) not in targets)
+    has_run = framework and any(device.runs for device in framework.gpus)
+    failed = facts.signs("amd-fault", "hard-crash") if is_wrong_override or is_missing else []
+    if not signs and (has_run or not (is_missing or (is_wrong_override and (framework or failed)))):
+        return
+    override = hardware.amd_override(gpu.gfx)
+    if claimed and targets and gpu.gfx in targets:
+        fix = "This build has code for the GPU itself, so remove the override:" + commands.unset_variable(
+            facts, OVERRIDE
+        )
+    elif (
+        override
+        and hardware.overridden_gfx(facts) != hardware.gfx_named(*map(int, override.split(".")))
+        and (not targets or builds.can_borrow(gpu, targets))
+    ):
+        fix = "Borrow the nearest chip's code. This is unofficial, but widely used:" + commands.set_variable(
+            facts, OVERRIDE, override
+        )
+    elif hardware.has_rocm_support(gpu):
+        fix = installs.gpu_build(facts, framework, [gpu])
+        fix += "Remove the override too:" + commands.unset_variable(facts, OVERRIDE) if is_wrong_override else ""
+    elif gpu.gfx:
+        fix = f"PyTorch's ROCm builds have no code for {gpu.gfx}. See whether AMD's own wheels do, at https://rocm.docs.amd.com."
+    else:
+        fix = "Paste the output of this too, for the build or override to use:" + commands.lines("rocminfo")
+    yield Diagnosis(
+        f"{OVERRIDE} is wrong for your {gpu_name(gpu)}"
+        if is_wrong_override
+        else f"This ROCm build has no code for your {gpu_name(gpu)}",
+        [
+            *signs[:2],
+            *failed[:1],
+            context.gpu_line(gpu) if gpus else None,
+            context.variable_line(facts, OVERRIDE),
+            f"The build has code for: {' '.join(targets)}" if targets else None,
+        ],
+        fix,
+        framework.backend if framework else None,
+    )
+
+
+@rule("integrated-gpu-selected", Layer.ACCESS, explains=f"{NO_GPU} rocm-gpu-unsupported gpu-out-of-memory")
+def integrated_gpu_selected(facts: Facts) -> Iterator[Diagnosis]:
+    """The processor has a small GPU of its own, and the framework has taken that one in place of the graphics
+    card. It is much slower, and often unsupported."""
+    cards = [gpu for gpu in facts.gpus if not gpu.integrated and gpu.vendor != "apple"]
+    small = [gpu for gpu in facts.gpus if gpu.integrated]
+    chosen = context.matching(facts.signs("device-in-use", "plaidml-opened", "no-amd-kernel"), INTEGRATED_NAME)
+    order = visibility.rocm_order(facts) or []
+    is_first = rocm_framework(facts) and order and order[0].integrated and order[0].index is not None
+    framework = rocm_framework(facts)
+    targets = framework and (framework.build.targets or builds.torch_targets(framework.version, framework.build))
+    is_card_fine = any(
+        gpu.vendor == "amd"
+        and (gpu.gfx in targets if targets else not hardware.amd_override(gpu.gfx) and hardware.has_rocm_support(gpu))
+        for gpu in cards
+    )
+    failed = facts.signs("no-amd-kernel", "amd-fault") if is_card_fine and any(gpu.integrated for gpu in order) else []
+    if cards and (chosen or failed or (is_first and cards[0].vendor == "amd")):
+        index = cards[0].index
+        fix = "Hide the integrated GPU, with the card's number among rocminfo's GPUs, or turn it off in the firmware:"
+        fix += commands.set_variable(facts, "HIP_VISIBLE_DEVICES", str(1 if index is None else index))
+        if facts.signs("plaidml-opened"):
+            fix = "Choose the card in:" + commands.lines("plaidml-setup")
+        elif not framework and (cards[0].vendor != "amd" or "torch-directml" in facts.environment.packages):
+            fix = "Ask for the card by its number, as in torch_directml.device(1) or xpu:1."
+        yield Diagnosis(
+            f"The integrated GPU is used instead of your {gpu_name(cards[0])}",
+            [*chosen, *failed, *map(context.gpu_line, small[:1] + cards[:1])],
+            fix,
+        )
+
+
+@rule("rocm-wsl-runtime-mismatch", Layer.DRIVER, explains=NO_GPU)
+def rocm_wsl_runtime_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """Under WSL an AMD GPU is reached through a special HSA runtime. The copy inside PyTorch's wheel is made for
+    plain Linux, and finds no GPU there."""
+    framework = rocm_framework(facts)
+    if facts.system.wsl == 2 and framework and (missed := context.missed_gpu(facts)) and not context.has_nvidia(facts):
+        yield Diagnosis(
+            "The wheel's own ROCm runtime does not work under WSL",
+            [*missed, context.build_line(framework), "This is WSL2."],
+            "Install ROCm for WSL by AMD's guide. Then, in the torch/lib folder that this prints, rename "
+            "libhsa-runtime64.so, so that the one in /opt/rocm/lib is loaded:"
+            + commands.python(facts, "-c", "import torch; print(torch.__path__[0] + '/lib')"),
+            framework.backend,
+        )
+
+
+@rule("intel-runtime-missing", Layer.DRIVER, explains=f"{NO_GPU} {NO_IMPORT}")
+def intel_runtime_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """Frameworks reach an Intel GPU through Level Zero: a loader, and a separate driver package that must be
+    recent enough for the kernel. The display works without either."""
+    is_xpu = any(item.build.accelerator == "xpu" for item in facts.environment.frameworks)
+    signs = facts.signs("no-level-zero-gpu")
+    if facts.source == "paste" and not context.has_nvidia(facts):
+        signs += facts.signs("no-level-zero") + context.matching(facts.signs("no-gpu-found"), "XPU")
+        signs += facts.signs("xpu-unavailable") if is_xpu and facts.gpus_of("intel") else []
+    is_absent = is_xpu and facts.runtimes.level_zero is False
+    if (signs or is_absent) and not context.reaches_gpu(facts):
+        fix = "Install Intel's current graphics driver from intel.com, and restart."
+        if facts.system.os != "windows":
+            fix = "Install or update Intel's compute runtime. On Ubuntu:" + commands.lines(
+                "sudo apt install libze1 libze-intel-gpu1 intel-opencl-icd"
+            )
+        lacking = "libze_loader or libze_intel_gpu is not installed." if is_absent else None
+        yield Diagnosis(
+            "Intel's GPU runtime is missing or too old",
+            [*signs[:3], lacking, *map(context.gpu_line, facts.gpus_of("intel"))],
+            fix,
+        )
+
+
+@rule(
+    "directml-version-mismatch",
+    Layer.PACKAGES,
+    explains=f"{NO_GPU} {NO_IMPORT} extension-abi-mismatch windows-runtime-missing",
+)
+def directml_version_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """Each DirectML plug-in is compiled for one release of its framework, and is no longer updated. Its DLL is
+    reported as not found when it is there but cannot load."""
+    signs = facts.signs("directml-plugin-failed")
+    unmet = [
+        item
+        for item in facts.environment.unmet
+        if "directml" in item.package and item.needs.startswith(("torch", "tensorflow"))
+    ]
+    if signs or unmet:
+        is_torch = any("torch" in text for text in [*(item.package for item in unmet), *(sign.line for sign in signs)])
+        pair = ("torch==2.4.1", "torchvision==0.19.1", "torch-directml==0.2.5.dev240914")
+        old = [] if is_torch else packages.distributions(facts.environment, "tensorflow")
+        yield Diagnosis(
+            "The DirectML plug-in does not suit this framework version",
+            [
+                *signs,
+                *(f"{item.package} needs {item.needs}{item.bound}; {item.installed} is installed." for item in unmet),
+            ],
+            f"Install the last pair that fits, on Python {'3.12' if is_torch else '3.10'} or older:"
+            + installs.replace(
+                facts, old, *(pair if is_torch else ("tensorflow-cpu==2.10.0", "tensorflow-directml-plugin", "numpy<2"))
+            ),
+            "torch" if is_torch else "tensorflow",
+        )

@@ -1,0 +1,157 @@
+"""Macs."""
+
+from collections.abc import Iterator
+
+from diagnostics.knowledge import packages
+from diagnostics.knowledge.table import in_force, numbers, table
+from diagnostics.report.facts import Facts
+from diagnostics.rules import commands, context, installs
+from diagnostics.rules.context import NO_GPU, NO_IMPORT
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+METAL_PAIR = ("tensorflow==2.18.1", "tensorflow-metal==1.2.0")
+BEHIND_ROSETTA = (
+    "python-version-unsupported cpu-instruction-missing cpu-only-build tensorflow-metal-missing macos-too-old"
+)
+
+
+def install_metal_pair(facts: Facts) -> str:
+    """The plug-in has wheels for Python 3.9 to 3.12 only."""
+    python = numbers(facts.environment.python_version, 2)
+    if python and not (3, 9) <= python <= (3, 12):
+        return "The plug-in needs Python 3.12 or older. Use a new environment:" + installs.in_new_environment(
+            facts, *METAL_PAIR, python="3.12"
+        )
+    old = [name for name in packages.distributions(facts.environment, "tensorflow") if name != "tensorflow"]
+    return "Install a pair that is known to work together:" + installs.replace(facts, old, *METAL_PAIR)
+
+
+@rule("rosetta-python", Layer.PYTHON, explains=f"{NO_GPU} {NO_IMPORT} {BEHIND_ROSETTA}")
+def rosetta_python(facts: Facts) -> Iterator[Diagnosis]:
+    """An Intel Python runs on Apple silicon through Rosetta, which translates it. It gets only the old Intel
+    builds of the frameworks, and those are slow, miss the GPU or crash."""
+    signs = facts.signs("wrong-architecture")
+    is_intel = (facts.system.os, facts.system.architecture, facts.environment.architecture) == (
+        "macos",
+        "arm64",
+        "x86_64",
+    )
+    if is_intel or signs:
+        yield Diagnosis(
+            "This Python is an Intel build, on Apple silicon"
+            if is_intel
+            else "Intel and Apple-silicon builds are mixed here",
+            [*signs, f"The chip is {facts.system.cpu or 'arm64'}, and Python is x86_64." if is_intel else None],
+            "Install an arm64 Python (python.org's installer, or Miniforge for arm64), and make the environment "
+            'again with it. Turn off "Open using Rosetta" for your terminal.',
+            confirm="This should print arm64:"
+            + commands.lines('python -c "import platform; print(platform.machine())"'),
+        )
+
+
+@rule("macos-too-old", Layer.DRIVER, explains=f"{NO_GPU} {NO_IMPORT} mps-op-unsupported python-version-unsupported")
+def macos_too_old(facts: Facts) -> Iterator[Diagnosis]:
+    """Metal, through which frameworks use a Mac's GPU, is part of macOS. Each release of a framework needs a
+    recent one, whatever number its message gives."""
+    version, torch = numbers(facts.system.os_version), facts.environment.framework("torch")
+
+    def is_below(needed: str | None) -> bool:
+        return bool(version and needed) and (*version, 0) < numbers(needed)
+
+    if facts.system.os not in ("macos", None):
+        return
+    needed = in_force(table("torch")["mps_macos"], torch.version) if torch and not torch.sees_gpu else None
+    signs = []
+    for sign in facts.signs("mps-needs-macos"):
+        stated = sign.details.get("needed", "").replace("_", ".")
+        if is_below(needed) or not version or not stated or is_below(stated):
+            signs.append(sign)
+            needed = max(needed or "", stated, key=numbers)
+    for sign in facts.signs("no-distribution"):
+        floor = in_force(table("torch")["wheel_macos"], sign.details["requirement"].removeprefix("torch=="))
+        if is_below(floor):
+            signs, needed = [sign], floor
+    if signs or (is_below(needed) and facts.system.architecture != "x86_64"):
+        yield Diagnosis(
+            "macOS is too old for this build",
+            [*signs, f"macOS is {facts.system.os_version}." if version else None, needed and f"It needs {needed}."],
+            f"Update macOS{f' to {needed} or later' if needed else ''}, or keep to an older release of the framework.",
+            severity="error" if signs or (torch and torch.sees_gpu is False) else "warning",
+        )
+
+
+@rule("intel-mac-unsupported", Layer.PYTHON, explains=f"python-version-unsupported mps-op-unsupported {NO_GPU}")
+def intel_mac_unsupported(facts: Facts) -> Iterator[Diagnosis]:
+    """The last releases for Intel Macs are PyTorch 2.2.2, TensorFlow 2.16.2 and JAX 0.4.38, and MLX never had
+    one. Whatever needs a later release cannot run here."""
+    if (facts.system.os, facts.system.architecture) != ("macos", "x86_64"):
+        return
+    signs = context.matching(facts.signs("no-distribution", "no-wheel"), "torch|tensorflow|jax|mlx")
+    signs += context.matching(facts.signs("mps-operator", "no-attribute"), "(?i)bfloat16|module .torch")
+    unmet = [item for item in facts.environment.unmet if item.needs == "torch" and item.bound.startswith(">")]
+    if signs or unmet or facts.source == "machine":
+        yield Diagnosis(
+            "The frameworks' releases for Intel Macs have ended",
+            [
+                *signs[:2],
+                *(f"{item.package} needs torch{item.bound}." for item in unmet),
+                f"CPU: {facts.system.cpu or 'Intel'}",
+            ],
+            "Keep to those releases, on Python 3.12 or older and with NumPy 1. For PyTorch:"
+            + installs.install(facts, "torch==2.2.2", "numpy<2"),
+            severity="error" if signs or unmet else "info",
+        )
+
+
+@rule("tensorflow-metal-missing", Layer.BUILD, explains=f"{NO_GPU} silent-cpu-fallback")
+def tensorflow_metal_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """TensorFlow uses a Mac's GPU only through Apple's plug-in, which is a separate package."""
+    environment, framework = facts.environment, facts.environment.framework("tensorflow")
+    is_mac = facts.system.os == "macos" and facts.system.architecture != "x86_64"
+    if not (is_mac and framework) or "tensorflow-metal" in environment.packages or framework.sees_gpu:
+        return
+    if framework.sees_gpu is False or (environment.packages_complete and framework.failure is None):
+        version, python = numbers(framework.version, 2), numbers(environment.python_version, 2)
+        fix = install_metal_pair(facts)
+        for plugin, (first, last) in table("tensorflow")["metal"].items():
+            if numbers(first) <= version <= numbers(last) and python <= (3, 12 if plugin == "1.2" else 11):
+                fix = "Install the plug-in for it:" + installs.install(facts, f"tensorflow-metal=={plugin}.*")
+        yield Diagnosis(
+            f"TensorFlow needs the tensorflow-metal plug-in to use {context.your_gpu(facts)}",
+            [f"{context.named(framework)} is installed without tensorflow-metal."],
+            fix,
+            "tensorflow",
+        )
+
+
+@rule("tensorflow-metal-mismatch", Layer.PACKAGES, explains=f"{NO_GPU} {NO_IMPORT} extension-abi-mismatch")
+def tensorflow_metal_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """Each tensorflow-metal works with only a few TensorFlow releases, but does not tell pip which."""
+    framework, signs = facts.environment.framework("tensorflow"), facts.signs("metal-plugin-failed")
+    plugin = packages.version_of(facts.environment, "tensorflow-metal")
+    span = table("tensorflow")["metal"].get(".".join(map(str, numbers(plugin, 2))))
+    version = numbers(framework.version, 2) if framework else ()
+    is_outside = span and version and not numbers(span[0]) <= version <= numbers(span[1])
+    is_proven = framework and (framework.sees_gpu or version > (2, 21)) and not framework.failure
+    if signs or (is_outside and not is_proven):
+        pair = f"tensorflow-metal {plugin} is for TensorFlow {' to '.join(dict.fromkeys(span))}." if span else None
+        yield Diagnosis(
+            "tensorflow-metal does not suit this TensorFlow",
+            [*signs[:2], pair, f"{context.named(framework)} is installed." if framework and version else None],
+            install_metal_pair(facts),
+            "tensorflow",
+        )
+
+
+@rule("mps-op-unsupported", Layer.RUN_TIME, explains="framework-crashed")
+def mps_op_unsupported(facts: Facts) -> Iterator[Diagnosis]:
+    """PyTorch's support for Apple's GPU, called MPS, lacks some operations and data types. The set-up is fine."""
+    if signs := [sign for sign in facts.signs("mps-operator") if "float64" not in sign.line]:
+        yield Diagnosis(
+            f"{signs[0].details.get('operator', 'An operation')[:60]} is not implemented on MPS",
+            signs[:2],
+            "Upgrade PyTorch, as each release adds some, or avoid the operation. To run just the missing ones on "
+            "the CPU, set this before Python starts:"
+            + commands.set_variable(facts, "PYTORCH_ENABLE_MPS_FALLBACK", "1"),
+            "torch",
+        )

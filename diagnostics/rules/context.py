@@ -1,0 +1,117 @@
+"""Questions that many rules ask of the facts."""
+
+import re
+
+from diagnostics.backends import builds_on, title_of
+from diagnostics.knowledge import builds, packages
+from diagnostics.knowledge.hardware import training_gpus
+from diagnostics.report.facts import Facts, Framework, Gpu, Sign
+from diagnostics.report.wording import gpu_name
+
+# What a cause explains when it stops a framework from finding the GPU, or from loading.
+NO_GPU = "gpu-not-visible framework-crashed code-assumes-cuda"
+NO_IMPORT = "framework-crashed package-broken"
+ACCELERATORS = {"cuda": "CUDA", "rocm": "ROCm", "xpu": "Intel XPU", "metal": "Metal"}
+
+
+def named(framework: Framework) -> str:
+    return f"{title_of(framework.backend)} {framework.version or ''}".strip()
+
+
+def build_line(framework: Framework) -> str | None:
+    build = framework.build
+    if build.accelerator == "cpu":
+        return f"{named(framework)} is a CPU-only build."
+    if build.accelerator in ACCELERATORS:
+        return f"{named(framework)} is built for {ACCELERATORS[build.accelerator]} {build.runtime or ''}".strip() + "."
+    return None
+
+
+def gpu_line(gpu: Gpu) -> str:
+    detail = gpu.gfx or (gpu.capability and "compute capability {}.{}".format(*gpu.capability))
+    return f"GPU: {gpu.name or gpu_name(gpu)}" + (f" ({detail})" if detail else "")
+
+
+def variable_line(facts: Facts, name: str) -> str | None:
+    return f"{name}={facts.variables[name]!r}" if name in facts.variables else None
+
+
+def your_gpu(facts: Facts, backend: str = "torch") -> str:
+    gpus = training_gpus(facts, backend) or facts.gpus
+    return f"your {gpu_name(gpus[0])}" if gpus else "the GPU"
+
+
+def compiled_frameworks(facts: Facts) -> list[Framework]:
+    """Those that come in a build for each kind of GPU."""
+    return [item for item in facts.environment.present_frameworks if item.backend in ("torch", "tensorflow", "jax")]
+
+
+def subject(facts: Facts, signs: list[Sign] | None = None) -> Framework | None:
+    """The framework that these messages are most likely about."""
+    for sign in signs or []:
+        for backend in (sign.backend, *map(packages.backend_of, reversed(sign.packages))):
+            if framework := facts.environment.framework(builds_on(backend) or ""):
+                return framework
+    return next(iter(compiled_frameworks(facts)), None)
+
+
+def backend_in(facts: Facts, signs: list[Sign]) -> str | None:
+    """A guess could keep a symptom from folding under its cause, so in a paste there is none."""
+    return next((sign.backend for sign in signs if sign.backend and facts.source == "machine"), None)
+
+
+def reaches_gpu(facts: Facts) -> bool:
+    return any(item.sees_gpu for item in facts.environment.frameworks if item.backend != "plaidml")
+
+
+def missed_gpu(facts: Facts) -> list[str | Sign]:
+    """The evidence that a program looked for a GPU and found none."""
+    if reaches_gpu(facts):
+        return []
+    found: list[str | Sign] = [*facts.signs("no-gpu-found", "asks-for-cuda")]
+    if any(item.sees_gpu is False and item.backend == "torch" for item in facts.environment.frameworks):
+        found += facts.signs("cuda-unavailable", "mps-unavailable", "xpu-unavailable")
+    return found or [f"{named(item)} finds no GPU." for item in compiled_frameworks(facts) if item.sees_gpu is False]
+
+
+def has_nvidia(facts: Facts) -> bool:
+    return bool(facts.gpus_of("nvidia") or facts.nvidia.version or facts.nvidia.kernel_module_version)
+
+
+def only_other_vendors(facts: Facts) -> bool:
+    """A paste that names only a laptop's display chip may have left its NVIDIA GPU out."""
+    others = [gpu for gpu in facts.gpus if facts.source == "machine" or not gpu.integrated or gpu.vendor == "amd"]
+    return not has_nvidia(facts) and (bool(others) or facts.system.os == "macos")
+
+
+def unreachable_driver(facts: Facts) -> list[str | Sign]:
+    """The evidence that NVIDIA's driver is needed, and is not there."""
+    if facts.source == "machine":
+        gpus = [gpu for gpu in training_gpus(facts) if gpu.vendor == "nvidia" and not gpu.integrated]
+        is_absent = facts.nvidia.state in ("no-library", "not-loaded") and not reaches_gpu(facts)
+        return [*map(gpu_line, gpus), f"NVML: {facts.nvidia.error}"] if gpus and is_absent else []
+    if reaches_gpu(facts) or only_other_vendors(facts):
+        return []
+    found: list[str | Sign] = [*facts.signs("driver-not-loaded", "nouveau", "open-module-needed", "driver-dropped-gpu")]
+    for sign in facts.signs("no-nvidia-driver", "no-nvidia-smi"):
+        # TensorFlow reports a missing driver on every machine that has only a CPU.
+        is_fatal = sign.backend == "torch" or re.search(r"(Error|Exception)\b", sign.line)
+        is_confined = facts.system.container and sign.kind == "no-nvidia-smi"
+        if is_fatal or is_confined or has_nvidia(facts) or facts.system.slurm:
+            found.append(sign)
+    bare = [gpu for gpu in facts.gpus_of("nvidia") if gpu.kernel_driver == "none"]
+    return found + [f"{gpu_line(gpu)} has no kernel driver in use." for gpu in bare]
+
+
+def cuda_of(framework: Framework, facts: Facts) -> str | None:
+    """The CUDA that a build needs, if it is a CUDA build."""
+    build = framework.build
+    if framework.backend == "tensorflow" and build.accelerator in (None, "cuda") and not build.runtime:
+        needs = builds.tensorflow_cuda(framework.version)
+        is_cuda_wheel = build.accelerator == "cuda" or facts.system.os == "linux"
+        return needs[0] if needs and is_cuda_wheel else None
+    return build.runtime if build.accelerator == "cuda" else None
+
+
+def matching(signs: list[Sign], pattern: str) -> list[Sign]:
+    return [sign for sign in signs if re.search(pattern, sign.line)]

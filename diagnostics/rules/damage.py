@@ -1,0 +1,58 @@
+"""Packages whose files are not whole."""
+
+import re
+from collections.abc import Iterator
+
+from diagnostics.knowledge import packages
+from diagnostics.report.facts import Facts, Sign
+from diagnostics.rules import context, installs
+from diagnostics.rules.context import NO_GPU
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+from diagnostics.rules.unmet import CORE_MODULES, VERSION_FAULTS, has_loaded, missing_names
+
+OWN_LIBRARY = r"torch_(global_deps|cpu|python|cuda)|c10|shm|tensorflow_(framework|cc)"
+SYMPTOMS = f"{VERSION_FAULTS} {NO_GPU} cuda-library-missing windows-runtime-missing"
+
+
+def signs_of_damage(facts: Facts) -> list[Sign]:
+    """Above all, a framework that cannot find a part of itself."""
+    signs = [sign for sign in facts.signs("bad-file") if not re.search(r"libcuda\.so|libnvidia", sign.line)]
+    for sign in facts.signs("library-not-found"):
+        if re.search(OWN_LIBRARY, sign.details["library"]) and (sign.packages or ["torch"])[-1] in CORE_MODULES:
+            signs.append(sign)
+    for missing in missing_names(facts):
+        is_inner = missing.sign.packages[-1:] == [missing.top] and missing.module != missing.name
+        is_empty = missing.module == missing.top and "(unknown location)" in missing.sign.line
+        if missing.top in CORE_MODULES and (is_inner or is_empty):
+            signs.append(missing.sign)
+    # pip renames a folder to ~orch while it replaces it.
+    if context.matching(facts.signs("interrupted-install"), r"[-~](orch|ensorflow|umpy|ax)"):
+        signs += facts.signs("no-attribute", "hard-crash", "no-module")[:1]
+    return signs
+
+
+@rule("install-damaged", Layer.PACKAGES, explains=SYMPTOMS)
+def install_damaged(facts: Facts) -> Iterator[Diagnosis]:
+    """Some of a package's files are missing or cut short, as happens when an install is interrupted or the disk
+    fills. The installer still takes it for whole."""
+    environment, signs = facts.environment, signs_of_damage(facts)
+    damaged = [item.package for item in environment.damage]
+    if signs and facts.source == "paste":
+        framework = context.subject(facts, signs)
+        damaged = [packages.package_of([framework.backend if framework else "torch", *signs[0].packages][-1])]
+    for name in dict.fromkeys(damaged):
+        version, backend = packages.version_of(environment, name), packages.backend_of(name)
+        files = [f"{item.path} {item.problem}." for item in environment.damage if item.package == name]
+        fix = "Check that the disk has room, then install the same version again:" + installs.reinstall(facts, name)
+        if files and version is None:
+            fix = "The folder was left behind by an uninstall. Move it away, and install the package if you want it."
+        own = [sign for sign in signs if facts.source == "paste" or sign.backend == backend]
+        has_failed = any(f.failure for f in environment.frameworks) or any(n.failure for n in environment.neighbours)
+        is_harmless = has_loaded(facts, name) or (backend is None and environment.neighbours and not has_failed)
+        yield Diagnosis(
+            f"The files of {name} are damaged",
+            [*own[:2], *files, *facts.signs("interrupted-install")[:1]],
+            fix,
+            backend,
+            severity="warning" if is_harmless and not own and not (facts.gpus and context.missed_gpu(facts)) else None,
+        )

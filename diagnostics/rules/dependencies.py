@@ -1,0 +1,190 @@
+"""The packages beneath the frameworks, at versions that do not suit them."""
+
+import re
+from collections.abc import Iterator
+
+from diagnostics.knowledge import packages
+from diagnostics.knowledge.table import dotted, numbers
+from diagnostics.report.facts import Facts
+from diagnostics.report.wording import listed
+from diagnostics.rules import commands, context, installs
+from diagnostics.rules.context import NO_IMPORT
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+from diagnostics.rules.unmet import (
+    CORE_MODULES,
+    VERSION_FAULTS,
+    MissingName,
+    change,
+    mismatch,
+    missing_names,
+    requirement_for,
+    unmet_about,
+    with_version,
+)
+
+# What Python itself has dropped names from, and the last version that had them.
+LEFT_PYTHON = {"collections": "3.9", "inspect": "3.10", "distutils": "3.11", "imp": "3.11", "pkgutil": "3.11"}
+LEFT_PYTHON |= {"cgi": "3.12", "audioop": "3.12", "imghdr": "3.12"}
+TENSORFLOW_1 = """
+    Session InteractiveSession placeholder contrib ConfigProto GraphDef get_default_graph reset_default_graph
+    set_random_seed variable_scope get_variable global_variables_initializer random_uniform gfile app logging
+""".split()
+DEEP_FAULTS = f"{VERSION_FAULTS} install-damaged"
+
+
+@rule("numpy-abi-mismatch", Layer.PACKAGES, explains=f"{DEEP_FAULTS} h5py-mismatch")
+def numpy_abi_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """Compiled packages are built against one generation of NumPy. One built for NumPy 1 fails on NumPy 2, and
+    pip does not notice, since old releases set no upper limit."""
+    numpy, unmet = numbers(packages.version_of(facts.environment, "numpy")), unmet_about(facts, "numpy")
+    signs = facts.signs("numpy-abi") + context.matching(facts.signs("no-module"), r"numpy\._core")
+    signs += [] if facts.signs("notice-no-numpy") else facts.signs("numpy-unusable")
+    if not signs and not unmet:
+        return
+    in_traceback = [packages.package_of(name) for sign in signs[-1:] for name in sign.packages[-1:] if name != "numpy"]
+    old = list(dict.fromkeys([item.package for item in unmet] or in_traceback))
+    title = f"{listed(old) or 'A package'} {'were' if old[1:] else 'was'} built for NumPy 1, but NumPy 2 is installed"
+    if (0,) < numpy < (2,) or (not numpy and context.matching(signs, r"API version|numpy\._core|ndarray size")):
+        title = "A package was built for a newer NumPy than the one installed"
+        fix = "Upgrade NumPy:" + change(facts, "numpy" if numpy >= (1, 26) else "numpy<2", upgrade=True)
+    elif old and not any(map(packages.backend_of, old)):
+        fix = f"Upgrade {listed(old)}:" + change(facts, *old, upgrade=True)
+        fix += "Or, to keep that version, go back to NumPy 1:" + change(facts, "numpy<2")
+    else:
+        fix = "Go back to NumPy 1:" + change(facts, requirement_for("numpy", unmet, "<2"))
+    yield mismatch(facts, title, signs, unmet, fix)._replace(backend=None)
+
+
+@rule("protobuf-mismatch", Layer.PACKAGES, explains=DEEP_FAULTS)
+def protobuf_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """TensorFlow and its tools hold code that was generated for one range of protobuf versions. Installing
+    another package can move protobuf outside it."""
+    too_new, unmet = facts.signs("protobuf-too-new"), unmet_about(facts, "protobuf")
+    if (signs := too_new + facts.signs("protobuf-too-old")) or unmet:
+        ceiling = "<3.21" if context.matching(too_new, "Descriptors") else "<5" if too_new else ""
+        wanted = requirement_for("protobuf", unmet, ceiling)
+        fix = "Install a version that does:" + change(facts, wanted, upgrade=wanted == "protobuf")
+        yield mismatch(facts, f"{with_version(facts, 'protobuf')} does not suit the framework", signs, unmet, fix)
+
+
+def _is_keras_name(missing: MissingName) -> bool:
+    is_asked_by_keras = missing.top == "tensorflow" and missing.sign.packages[-1:] == ["keras"]
+    is_in_keras = re.match(r"(tensorflow\.(python\.)?)?keras\b", missing.module)
+    return missing.module != missing.name and bool(is_in_keras or is_asked_by_keras)
+
+
+@rule("keras-version-mismatch", Layer.PACKAGES, explains=DEEP_FAULTS)
+def keras_version_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """TensorFlow up to 2.15 needs the Keras of its own number, later ones bring Keras 3, and PlaidML needs 2.2.4.
+    Code written for Keras 2 often fails on Keras 3."""
+    unmet, signs = unmet_about(facts, "keras"), facts.signs("keras-3", "keras-mismatch")
+    signs += [missing.sign for missing in missing_names(facts) if _is_keras_name(missing)]
+    if not (unmet or signs):
+        return
+    release = numbers(packages.version_of(facts.environment, "tensorflow"), 2)
+    if (unmet and unmet[0].package == "plaidml-keras") or context.matching(signs, "plaidml"):
+        fix = "Install the last PlaidML, with the Keras that it needs:"
+        fix += installs.install(facts, "plaidml-keras==0.7.0", "keras==2.2.4")
+    elif unmet:
+        fix = "Install the Keras that the framework needs:" + change(facts, requirement_for("keras", unmet))
+    elif (0,) < release < (2, 16) or context.matching(signs, "batch_shape"):
+        fix = "Use the TensorFlow release that this code or model was made with, and import from tensorflow.keras."
+    else:
+        fix = "This code or model is for Keras 2. Install that beside Keras 3, and select it before Python starts:"
+        fix += commands.together(
+            installs.install(facts, f"tf-keras=={dotted(release)}.*" if release else "tf-keras"),
+            commands.set_variable(facts, "TF_USE_LEGACY_KERAS", "1"),
+        )
+    title = f"{with_version(facts, 'keras')} does not suit the {'framework' if unmet else 'code that uses it'}"
+    yield mismatch(facts, title, signs, unmet, fix)
+
+
+@rule("h5py-mismatch", Layer.PACKAGES, explains=VERSION_FAULTS)
+def h5py_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """Keras saves models through h5py. Version 3 returns text where old Keras expects bytes, so .h5 files no
+    longer load."""
+    environment, unmet = facts.environment, unmet_about(facts, "h5py")
+    has_keras = (
+        environment.framework("tensorflow") or environment.framework("plaidml") or "keras" in environment.packages
+    )
+    is_old = (0,) < numbers(packages.version_of(environment, "h5py")) < (3,)
+    decoding = [sign for sign in facts.signs("str-decode") if (has_keras or "keras" in sign.packages) and not is_old]
+    if (signs := decoding + facts.signs("hdf5-mismatch")) or unmet:
+        wanted = ("h5py<3", "numpy<1.24") if decoding else (requirement_for("h5py", unmet),)
+        fix = "Install a version that does:" + change(facts, *wanted)
+        if not decoding and not unmet:
+            fix = "It has loaded another HDF5 library than its own. Install it again:" + installs.reinstall(
+                facts, "h5py"
+            )
+        title = f"{with_version(facts, 'h5py')} does not suit the framework"
+        yield mismatch(facts, title, signs, unmet, fix, "error" if signs else "warning")
+
+
+def _how_to_restore(facts: Facts, missing: MissingName, user: str | None) -> str | None:
+    """None where the name may as well be a slip in the user's own code."""
+    _, module, name = missing
+    update = f"Upgrade {user}, which uses the name:" + change(facts, user, upgrade=True) if user else None
+    first = update or "Update the code that uses the name. "
+    restored = packages.bound_that_restores(module, name)
+    if missing.top == "collections" and user == "keras":
+        patch = commands.lines("import collections.abc", "collections.Iterable = collections.abc.Iterable")
+        return "Put this before `import keras`:" + patch
+    if missing.top in LEFT_PYTHON and (user or module != name or name != "inspect"):
+        return f"{first}Python itself dropped it, so otherwise use Python {LEFT_PYTHON[missing.top]} or older."
+    if restored and not restored[0].startswith("torch"):
+        return f"{first}Or go back to a version that has it:" + change(facts, "".join(restored))
+    if missing.top == "tensorflow" and name in TENSORFLOW_1:
+        old_api = commands.lines("import tensorflow.compat.v1 as tf", "tf.disable_v2_behavior()")
+        return "This code is for TensorFlow 1. Port it, or begin it with:" + old_api
+    is_import = "site-packages" in missing.sign.line and "cannot import" in missing.sign.line
+    if restored or is_import or (user and module != name):
+        return f"{first}Otherwise install the version of {packages.package_of(module)} that it was written for."
+    return None
+
+
+@rule("library-api-removed", Layer.PACKAGES, explains=NO_IMPORT)
+def library_api_removed(facts: Facts) -> Iterator[Diagnosis]:
+    """One library uses a name that another has dropped, or does not have yet. Each is sound; their versions do
+    not fit."""
+    for missing in missing_names(facts):
+        sign, module, name = missing
+        user = next((packages.package_of(other) for other in reversed(sign.packages) if other != missing.top), None)
+        if fix := _how_to_restore(facts, missing, user):
+            title = f"{module} has no {name}" if module != name else f"The module {name} is gone"
+            yield Diagnosis(
+                f"{title}, which {user} uses" if user else title, [sign], fix, context.backend_in(facts, [sign])
+            )
+            return
+
+
+@rule("dependency-conflict", Layer.PACKAGES, severity="warning", explains=f"{NO_IMPORT} library-api-removed")
+def dependency_conflict(facts: Facts) -> Iterator[Diagnosis]:
+    """A package is outside the range that a framework, or a scientific package beside it, was made for. It may
+    work until one particular feature is used."""
+    environment, unmet = facts.environment, unmet_about(facts, "other")
+    names = sorted({item.needs for item in unmet})
+    wanted = [requirement_for(name, unmet) for name in names]
+    signs = facts.signs("wants-version")
+    if profiler := context.matching(facts.signs("undefined-symbol"), "iJIT"):
+        signs, wanted = signs + profiler, [*wanted, "mkl<2024.1"]
+    for sign, module, name in missing_names(facts):
+        is_needed = module == name and sign.packages and sign.packages[-1] in CORE_MODULES
+        if packages.package_of(module) in names:
+            signs.append(sign)
+        elif is_needed and name not in (*LEFT_PYTHON, *CORE_MODULES, "tf_keras", "pkg_resources"):
+            signs, wanted = [*signs, sign], [*wanted, packages.package_of(name)]
+    if not (unmet or signs):
+        return
+    failed = [item.backend for item in environment.frameworks if item.failure]
+    failed += [item.package for item in environment.neighbours if item.failure]
+    has_failed = signs or any(item.package in failed or packages.backend_of(item.package) in failed for item in unmet)
+    fix = "Install the version that is asked for. If the installer finds no way, use separate environments."
+    title = f"{listed(names)} {'are' if names[1:] else 'is'} missing or of the wrong version"
+    yield mismatch(
+        facts,
+        title if 0 < len(names) < 4 else "Some packages' requirements are not met",
+        signs,
+        unmet,
+        fix + (change(facts, *wanted) if wanted else ""),
+        "error" if has_failed else "warning",
+    )

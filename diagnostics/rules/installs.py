@@ -1,0 +1,152 @@
+"""The commands that change an environment's packages, for its own installer."""
+
+import re
+
+from diagnostics.backends import BACKENDS
+from diagnostics.knowledge import builds, hardware, nvidia, packages, releases
+from diagnostics.knowledge.table import numbers
+from diagnostics.report.facts import Facts, Framework, Gpu
+from diagnostics.report.wording import gpu_name
+from diagnostics.rules import commands
+
+COMPANIONS = ("torchvision", "torchaudio")
+MANAGED = (
+    " This Python belongs to the operating system, and pip must not change it. Make an environment of your own, "
+    "activate it, and install there:"
+)
+
+
+def pip(facts: Facts, action: str, *arguments: str) -> str:
+    environment = facts.environment
+    if environment.installer == "uv":
+        options = [{"--force-reinstall": "--reinstall"}.get(item, item) for item in arguments if item != "-y"]
+        return commands.command(facts, "uv", "pip", action, "--python", environment.executable or "python", *options)
+    return commands.python(facts, "-m", "pip", action, *arguments)
+
+
+def conda(facts: Facts, action: str, *arguments: str) -> str:
+    prefix = facts.environment.prefix if facts.source == "machine" else None
+    return commands.command(facts, "conda", action, *(("--prefix", prefix) if prefix else ()), *arguments)
+
+
+def is_from_conda(facts: Facts, name: str) -> bool:
+    return name in facts.environment.packages and facts.environment.packages[name].installer == "conda"
+
+
+def name_in(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0]
+
+
+def _conda_name(requirement: str) -> str:
+    return re.sub(r"^torch\b", "pytorch", requirement)
+
+
+def in_new_environment(facts: Facts, *arguments: str, python: str | None = None) -> str:
+    is_windows = facts.system.os == "windows"
+    maker = (
+        (["py", f"-{python}"] if is_windows else [f"python{python}"]) if python else ["py" if is_windows else "python3"]
+    )
+    inside = r"ml-env\Scripts\python" if is_windows else "ml-env/bin/python"
+    return commands.together(
+        commands.command(facts, *maker, "-m", "venv", "ml-env"),
+        commands.command(facts, inside, "-m", "pip", "install", *arguments),
+    )
+
+
+def install(facts: Facts, *requirements: str, options: tuple[str, ...] = ()) -> str:
+    """Conda's packages are changed by conda, since pip would leave its records wrong."""
+    if facts.environment.externally_managed:
+        return MANAGED + in_new_environment(facts, *requirements)
+    if is_from_conda(facts, name_in(requirements[0])):
+        forced = [option for option in options if option == "--force-reinstall"]
+        return conda(facts, "install", *forced, *map(_conda_name, requirements))
+    return pip(facts, "install", *options, *requirements)
+
+
+def reinstall(facts: Facts, name: str) -> str:
+    """The same version from the same place, with nothing else touched."""
+    version = packages.version_of(facts.environment, name)
+    index = torch_index(facts.environment.framework("torch")) if name in ("torch", *COMPANIONS) else ()
+    options = ("--force-reinstall", "--no-deps", "--no-cache-dir", *index)
+    return install(facts, f"{name}=={version}" if version else name, options=options)
+
+
+def replace(facts: Facts, old: list[str], *arguments: str) -> str:
+    """Pip takes any build of a version as good enough, so the old one has to go first."""
+    if facts.environment.externally_managed:
+        return MANAGED + in_new_environment(facts, *arguments)
+    by_conda = [_conda_name(name) for name in old if is_from_conda(facts, name)]
+    by_pip = [name for name in old if not is_from_conda(facts, name)]
+    return commands.together(
+        conda(facts, "remove", "--force", *by_conda) if by_conda else "",
+        pip(facts, "uninstall", "-y", *by_pip) if by_pip else "",
+        pip(facts, "install", *arguments),
+    )
+
+
+def torch_index(framework: Framework | None) -> tuple[str, ...]:
+    """The index that this torch came from, as its version's label tells."""
+    label = re.search(r"\+(cu\d+|cpu|xpu|rocm\d\.[\d.]+)$", (framework and framework.version) or "")
+    return ("--index-url", builds.TORCH_INDEX + label[1]) if label else ()
+
+
+def gpu_build(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str:
+    """How to get a build of this framework that suits these GPUs."""
+    gpus = [gpu for gpu in gpus if gpu.vendor == gpus[0].vendor] or [Gpu(vendor="nvidia")]
+    backend = framework.backend if framework else "torch"
+    if backend == "torch":
+        return _torch(facts, framework, gpus)
+    if gpus[0].vendor != "nvidia":
+        return (
+            f"{BACKENDS[backend].title} has no standard build for this GPU. Follow its maker's guide, or use PyTorch."
+        )
+    is_old = any(gpu.capability and gpu.capability < nvidia.TURING for gpu in gpus)
+    pins = ["nvidia-cudnn-cu12<9.11"] if is_old else []
+    if backend == "jax":
+        family = 13 if not is_old and nvidia.driver_level(facts) >= (13,) else 12
+        plugins = [name for name in facts.environment.packages if re.fullmatch(r"jax-\w+-(plugin|pjrt)", name)]
+        return "Install JAX with its CUDA plug-in:" + replace(facts, plugins, "--upgrade", f"jax[cuda{family}]", *pins)
+    version = framework.version if framework and numbers(framework.version) >= (2, 15, 1) else None
+    old = packages.distributions(facts.environment, "tensorflow") or ["tensorflow"]
+    wanted = "tensorflow[and-cuda]" + (f"=={version}" if releases.release("tensorflow", version) else "")
+    pins = [] if version and numbers(version) < (2, 20) else pins  # Until then it pins a cuDNN of its own.
+    return "Install TensorFlow together with its CUDA libraries:" + replace(facts, old, wanted, *pins)
+
+
+def _torch(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str:
+    installed, vendor = facts.environment.packages, gpus[0].vendor
+    companions = [name for name in COMPANIONS if name in installed or not facts.environment.packages_complete]
+    old = [*(packages.distributions(facts.environment, "torch") or ["torch"]), *companions] if framework else []
+    if facts.system.jetson:
+        return "Install NVIDIA's own wheel for this JetPack release, by its guide Installing PyTorch for Jetson."
+    if vendor == "apple":
+        return "Install the standard macOS build, which has MPS:" + replace(facts, old, "torch", *companions)
+    if vendor == "amd" and facts.system.os == "windows":
+        return "On Windows, ROCm builds come from AMD and not from pytorch.org. Follow the PyTorch guide at https://rocm.docs.amd.com."
+    choice = builds.best_torch(facts, gpus, keep=framework.version if framework else None)
+    if choice is None:
+        if facts.nvidia.version and builds.best_torch(
+            Facts(system=facts.system, environments=facts.environments), gpus
+        ):
+            return "No build suits both this GPU and this driver. Update the NVIDIA driver first, then check again."
+        return f"No known PyTorch build suits both the {gpu_name(gpus[0])} and this Python. Try Python 3.11."
+    wanted = [f"torch=={choice.version}"]
+    for name in companions:
+        # PyTorch's newest indexes have no torchaudio.
+        if (version := releases.companion_for(name, choice.version)) and (name, choice.variant) != (
+            "torchaudio",
+            "cu132",
+        ):
+            wanted += [f"{name}=={version}"] if name in installed or name == "torchvision" else []
+    old = [name for name in old if name != "torchaudio" or name in installed]
+    text = f"Install the {choice.variant} build of PyTorch {choice.version}:"
+    text += replace(
+        facts, old + ["cpuonly"] * ("cpuonly" in installed), *wanted, "--index-url", builds.TORCH_INDEX + choice.variant
+    )
+    targets = builds.torch_targets(choice.version, builds.build_in(f"+{choice.variant}")) or []
+    if vendor == "amd" and gpus[0].gfx not in targets and (override := hardware.amd_override(gpus[0].gfx)):
+        text += "It has no code for this exact chip, so also set this unofficial override:"
+        text += commands.set_variable(facts, "HSA_OVERRIDE_GFX_VERSION", override)
+    if vendor == "nvidia" and not (gpus[0].capability and nvidia.driver_level(facts)):
+        text += "The text does not show both the GPU and its driver. Add the output of nvidia-smi for an exact choice."
+    return text

@@ -1,0 +1,142 @@
+"""The Python itself, and what it finds when it imports."""
+
+import re
+from collections.abc import Iterator
+
+from diagnostics.backends import BACKENDS, FRAMEWORKS, title_of
+from diagnostics.knowledge import hardware, packages, releases
+from diagnostics.knowledge.table import numbers
+from diagnostics.report.facts import Facts, Sign
+from diagnostics.report.wording import listed
+from diagnostics.rules import commands, installs
+from diagnostics.rules.context import NO_IMPORT
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+MODULES = {BACKENDS[name].module: name for name in FRAMEWORKS}
+REQUIREMENT = r"(?i)\b((?:torch|tensorflow|jax|mlx)[\w-]*?)(?:\[\S+\])?(?:(?:==|-)(\d[\w.]*\w)|(?![\w-]))"
+IMPORT_FAULTS = (
+    f"{NO_IMPORT} library-api-removed install-damaged dependency-conflict framework-missing wrong-interpreter"
+)
+
+
+def unfound_frameworks(facts: Facts) -> dict[str, Sign]:
+    return {
+        MODULES[sign.details["module"]]: sign for sign in facts.signs("no-module") if sign.details["module"] in MODULES
+    }
+
+
+@rule("module-shadowed", Layer.PYTHON, explains=f"{IMPORT_FAULTS} companion-version-mismatch")
+def module_shadowed(facts: Facts) -> Iterator[Diagnosis]:
+    """Python looks in the program's own folder first. A file or folder there with a library's name is imported
+    in its place, even from inside other libraries."""
+    symptoms = facts.signs(
+        "no-attribute", "partly-initialised", "not-a-package", "named-like-module", "source-tree", "no-module"
+    )
+    for shadow in facts.environment.shadows:
+        is_folder = not shadow.path.endswith(".py") or shadow.path.endswith("__init__.py")
+        yield Diagnosis(
+            f"A local {'folder' if is_folder else 'file'} hides the real {shadow.module}",
+            [*symptoms[:1], f"{shadow.path} is imported in place of {shadow.module}."],
+            "Start Python from another folder, or rename this one."
+            if is_folder
+            else f"Rename it, to my_{shadow.module}.py for example.",
+            MODULES.get(shadow.module),
+            severity="warning" if shadow.hides == "nothing yet" else None,
+        )
+    if not facts.environment.shadows and (stated := facts.signs("named-like-module", "source-tree")):
+        fix = "Rename the file or folder that has the library's name, or start Python from another folder."
+        yield Diagnosis("A local file or folder hides a library", stated, fix)
+
+
+@rule("wrong-interpreter", Layer.PYTHON, explains="framework-missing")
+def wrong_interpreter(facts: Facts) -> Iterator[Diagnosis]:
+    """Each Python environment, and so each Jupyter kernel, has packages of its own. The framework is installed,
+    but not in the one that runs."""
+    environment, unfound = facts.environment, unfound_frameworks(facts)
+    if not environment.installed_elsewhere:
+        return
+    places = environment.installed_elsewhere
+    fix = (
+        "Run the program with that environment's Python. In a notebook, choose its kernel, or install into the "
+        "running one with %pip install."
+    )
+    if facts.source == "machine":
+        fix = "If that is where you train, activate it, or check it with:"
+        fix += commands.command(facts, "rigcheck", "check", "--python", next(iter(places.values())))
+    yield Diagnosis(
+        f"{listed(map(title_of, places))} {'is' if len(places) == 1 else 'are'} installed, but in another environment",
+        [*unfound.values(), *(f"{title_of(backend)} is in {place}." for backend, place in places.items())],
+        fix,
+        severity="error" if unfound else "info",
+    )
+
+
+@rule("framework-missing", Layer.PYTHON, severity="info")
+def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """Each Python environment has packages of its own, and this one has no deep-learning framework to run."""
+    environment, unfound = facts.environment, unfound_frameworks(facts)
+    if facts.source == "paste" and unfound:
+        backend, sign = next(iter(unfound.items()))
+        yield Diagnosis(
+            f"{title_of(backend)} is not installed in the Python that ran this",
+            [sign],
+            "If you did install it, it went to another environment; the first command shows which Python this is. "
+            "Otherwise install it with that same Python."
+            + commands.together(
+                commands.python(facts, "-c", "import sys; print(sys.executable)"),
+                installs.install(facts, BACKENDS[backend].package),
+            ),
+        )
+    elif facts.source == "machine" and environment.frameworks and not environment.present_frameworks:
+        gpus, names = hardware.training_gpus(facts), [title_of(item.backend) for item in environment.frameworks]
+        index = ("--index-url", "https://download.pytorch.org/whl/cpu") if facts.system.os == "linux" else ()
+        steps = (
+            installs.gpu_build(facts, None, gpus)
+            if gpus
+            else "Install its small CPU build:" + installs.replace(facts, [], "torch", *index)
+        )
+        yield Diagnosis(
+            f"{names[0]} is not installed in this environment"
+            if len(names) == 1
+            else "No deep-learning framework is installed in this environment",
+            [f"{environment.executable} has no {listed(names, 'or')}."],
+            f"If you train in another environment, choose that one. Otherwise PyTorch is a good start. {steps}",
+        )
+
+
+def refused_framework(facts: Facts) -> tuple[Sign, str, str | None] | None:
+    """The framework, and its version, that an installer found no build of."""
+    for sign in facts.signs("no-distribution", "no-wheel"):
+        if named := re.search(REQUIREMENT, sign.line):
+            return sign, packages.canonical(named[1]), named[2]
+    return None
+
+
+@rule("python-version-unsupported", Layer.PYTHON, explains=f"{NO_IMPORT} framework-missing")
+def python_version_unsupported(facts: Facts) -> Iterator[Diagnosis]:
+    """Frameworks are published ready-built, each release for a few versions of 64-bit Python. For any other, pip
+    finds nothing and does not say why."""
+    environment = facts.environment
+    python = numbers(environment.python_version, 2)
+    sign, name, version = refused_framework(facts) or (None, "torch", None)
+    package = "jaxlib" if name == "jax" else packages.core_name(name)
+    span = releases.python_span(package, version, facts)
+    title = f"There is no {name} build for {f'Python {environment.python_version}' if python else 'this Python'}"
+    reason = span and f"{name} {version or 'in all'} has builds for Python 3.{span[0]} to 3.{span[1]}."
+    if environment.bits == 32:
+        title, reason = "This Python is 32-bit", "No framework has a 32-bit build."
+    elif sign is None:
+        return
+    else:
+        # Where pip lists other versions, it is the version asked for that may be wrong, and not the Python.
+        exists, lists_others = releases.release(package, version), re.search(r"from versions: \d", sign.line)
+        is_inside = span and (3, span[0]) <= python <= (3, span[1])
+        if is_inside if exists else lists_others:
+            return
+    newest = f"3.{min(span[1], 12) if span else 12}"
+    yield Diagnosis(
+        title,
+        [sign, reason],
+        f"Install a 64-bit Python {newest} beside this one, and make an environment with it:"
+        + installs.in_new_environment(facts, f"{name}=={version}" if version else name, python=newest),
+    )

@@ -1,0 +1,140 @@
+"""Whether a CUDA build has code for this generation of NVIDIA GPU."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from diagnostics.knowledge import builds, hardware, nvidia, packages, releases
+from diagnostics.knowledge.table import in_force, numbers, table
+from diagnostics.report.facts import Facts, Framework, Gpu, Sign
+from diagnostics.report.wording import gpu_name
+from diagnostics.rules import context, installs
+from diagnostics.rules.context import NO_GPU
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+SYMPTOMS = f"{NO_GPU} driver-too-old gpu-not-in-build"
+Side = Literal["new", "old"]
+
+
+class Misfit(NamedTuple):
+    side: Side
+    gpu: Gpu
+    framework: Framework | None
+    evidence: list[str | Sign | None]
+    is_cudnn: bool = False
+
+
+def complaints(facts: Facts) -> list[Sign]:
+    signs = facts.signs("wrong-capability", "gpu-called-old", "no-kernel")
+    return [sign for sign in signs if "nvcc fatal" not in sign.line]
+
+
+def targets_of(framework: Framework, facts: Facts) -> list[str] | None:
+    """The tables describe the x86_64 wheels only."""
+    if framework.build.accelerator in ("cpu", "rocm", "xpu", "metal"):
+        return None
+    if framework.build.targets:
+        return framework.build.targets
+    is_wheel = releases.platform_of(facts).endswith("x86_64") and not installs.is_from_conda(facts, "pytorch")
+    return (
+        builds.torch_targets(framework.version, framework.build) if framework.backend == "torch" and is_wheel else None
+    )
+
+
+def _by_build(gpu: Gpu, framework: Framework, facts: Facts) -> Misfit | None:
+    capability, cuda, targets = gpu.capability, context.cuda_of(framework, facts), targets_of(framework, facts)
+    has_run = any(device.runs and device.name in (gpu.name, None) for device in framework.gpus)
+    if capability is None or has_run:
+        return None
+    if targets and not nvidia.has_code_for(targets, capability):
+        is_old = capability < nvidia.TURING or all(
+            capability < (nvidia.capability_of(name) or (0, 0)) for name in targets
+        )
+        line = f"{context.named(framework)} has code for: {' '.join(targets)}"
+        return Misfit("old" if is_old else "new", gpu, framework, [line])
+    oldest = (
+        in_force(table("tensorflow")["oldest_capability"], framework.version)
+        if framework.backend == "tensorflow"
+        else None
+    )
+    if cuda and not targets and capability < max(tuple(oldest or ()), nvidia.TURING if numbers(cuda) >= (13,) else ()):
+        return Misfit(
+            "old", gpu, framework, [f"{context.named(framework)}, for CUDA {cuda}, has dropped this generation."]
+        )
+    if not targets and nvidia.predates(cuda, capability) and framework.backend == "torch":
+        return Misfit("new", gpu, framework, [f"{context.named(framework)} is for CUDA {cuda}, which predates it."])
+    cudnn = packages.version_of(facts.environment, "nvidia-cudnn-cu12")
+    if cuda and capability < nvidia.TURING and numbers(cudnn) >= (9, 11):
+        return Misfit("old", gpu, framework, [f"cuDNN {cudnn} supports only 7.5 and later."], is_cudnn=True)
+    return None
+
+
+def misfits(facts: Facts) -> Iterator[Misfit]:
+    signs, gpus = complaints(facts), facts.gpus_of("nvidia")
+    blamed = context.subject(facts, signs)
+    is_explained = False
+    for framework in context.compiled_frameworks(facts):
+        for misfit in list(filter(None, (_by_build(gpu, framework, facts) for gpu in gpus)))[:1]:
+            is_explained |= framework is blamed
+            yield misfit._replace(evidence=[*(signs if framework is blamed else []), *misfit.evidence])
+    known = sorted((gpu for gpu in gpus if gpu.capability), key=lambda gpu: gpu.capability or (0, 0))
+    if signs and not is_explained and (known or facts.signs("gpu-called-old")):
+        oldest = known[0] if known else Gpu(vendor="nvidia")
+        newest = [numbers(sign.details["newest"]) for sign in facts.signs("supported-range")]
+        is_old = (oldest.capability or (0, 0)) < (newest[0] if newest else nvidia.TURING)
+        if is_old or (facts.signs("gpu-called-old") and not newest):
+            yield Misfit("old", oldest, blamed, [*signs], is_cudnn=bool(context.matching(signs, "(?i)cudnn")))
+        else:
+            yield Misfit("new", known[-1], blamed, [*signs])
+
+
+def _diagnose(facts: Facts, side: Side) -> Iterator[Diagnosis]:
+    for _, gpu, framework, evidence, is_cudnn in (misfit for misfit in misfits(facts) if misfit.side == side):
+        backend = framework.backend if framework else "torch"
+        others = [other for other in facts.gpus_of("nvidia") if other.capability != gpu.capability]
+        is_spare = (
+            others and not complaints(facts) and framework and not any(_by_build(o, framework, facts) for o in others)
+        )
+        if (gpu.capability or nvidia.TURING) < hardware.OLDEST_USABLE_CAPABILITY:
+            fix = "No current build supports this GPU. Train on the CPU, or on a newer card."
+        elif is_cudnn and backend != "torch":
+            fix = "Go back to the last cuDNN that supports it:" + installs.install(facts, "nvidia-cudnn-cu12<9.11")
+        elif backend == "tensorflow":
+            fix = "Try the newest TensorFlow in a new environment. If it fails too, PyTorch has code for this GPU."
+            if side == "old":
+                fix = "Use TensorFlow 2.14 in a new environment, or PyTorch, which still has builds for older GPUs."
+        else:
+            fix = installs.gpu_build(facts, framework, [gpu, *others] if is_spare else [gpu])
+        yield Diagnosis(
+            f"Your {gpu_name(gpu)} is too {side} for this build"
+            + (f" of {context.named(framework)}" if framework else ""),
+            [*evidence, context.gpu_line(gpu)],
+            fix,
+            framework.backend if framework else None,
+            severity="warning" if is_spare else None,
+        )
+
+
+@rule("gpu-too-new-for-build", Layer.BUILD, explains=SYMPTOMS)
+def gpu_too_new_for_build(facts: Facts) -> Iterator[Diagnosis]:
+    """A build holds code for a fixed list of GPU generations, and this one came out before your GPU. It may
+    list the GPU, but cannot compute on it."""
+    return _diagnose(facts, "new")
+
+
+@rule("gpu-too-old-for-build", Layer.BUILD, explains=SYMPTOMS)
+def gpu_too_old_for_build(facts: Facts) -> Iterator[Diagnosis]:
+    """A build holds code for a fixed list of GPU generations, and this one has dropped yours. A newer driver
+    does not help; a build for an older CUDA does."""
+    return _diagnose(facts, "old")
+
+
+@rule("gpu-not-in-build", Layer.BUILD, explains=NO_GPU)
+def gpu_not_in_build(facts: Facts) -> Iterator[Diagnosis]:
+    """The build has no code for this GPU. Whether the GPU is too new or too old for it depends on which GPU it
+    is, and that is not known."""
+    if (signs := complaints(facts)) and not any(misfits(facts)):
+        yield Diagnosis(
+            "This build has no code for the GPU",
+            signs,
+            "Paste the output of this too, for the build to install:" + "\n    python -m torch.utils.collect_env",
+        )

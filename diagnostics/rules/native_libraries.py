@@ -1,0 +1,215 @@
+"""The compiled libraries beneath the frameworks: missing ones, and the wrong copies of them."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from diagnostics.knowledge import builds, packages
+from diagnostics.knowledge.table import numbers
+from diagnostics.report.facts import Facts, Sign
+from diagnostics.rules import commands, context, installs
+from diagnostics.rules.context import NO_GPU, NO_IMPORT
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+CUDA_LIBRARY = r"(?i)cu(dart|blas|dnn|fft|rand|solver|sparse|pti|file)|nccl|nvrtc|nvjitlink|nvshmem|nvToolsExt|zlibwapi"
+TORCH_FILE = r"[\\/]torch[\\/]+(lib|_C)"
+
+
+def missing_cuda_libraries(facts: Facts) -> list[Sign]:
+    signs = facts.signs("library-not-found", "dll-failed")
+    return [sign for sign in signs if re.search(CUDA_LIBRARY, sign.details.get("library", "").rpartition("/")[2][-60:])]
+
+
+def clashing_symbols(facts: Facts) -> list[Sign]:
+    """Between CUDA's own libraries, or between torch and one of them."""
+    return [
+        sign
+        for sign in facts.signs("undefined-symbol")
+        if re.search(CUDA_LIBRARY + r"|lib(stdc\+\+|cuda\b)|symbol: _*(cuda|cu[A-Z])", sign.line)
+        and "_ZN3c10" not in sign.line
+    ]
+
+
+def _has_other_toolkit(facts: Facts) -> bool:
+    """An old TensorFlow brings no CUDA of its own, and finds no GPU with any toolkit but its own."""
+    tensorflow, toolkit = facts.environment.framework("tensorflow"), numbers(facts.nvidia.toolkit, 2)
+    if not (tensorflow and toolkit and tensorflow.sees_gpu is False and tensorflow.build.accelerator != "cpu"):
+        return False
+    last = (2, 10) if facts.system.os == "windows" else (2, 14)
+    needs = builds.tensorflow_cuda(tensorflow.version) if numbers(tensorflow.version, 2) <= last else None
+    # From CUDA 11 on, the libraries' names hold only the major number.
+    digits = 1 if toolkit >= (11,) else 2
+    return needs is not None and numbers(needs[0], digits) != toolkit[:digits]
+
+
+@rule(
+    "cuda-library-missing",
+    Layer.PACKAGES,
+    explains=f"{NO_GPU} {NO_IMPORT} gpu-memory-preallocated windows-runtime-missing",
+)
+def cuda_library_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """Besides the driver, a CUDA build loads libraries such as cuDNN and cuBLAS, each at one exact major
+    version. Another version of the toolkit does not do."""
+    environment = facts.environment
+    stated = facts.signs("cuda-libraries-not-found")
+    # TensorFlow tries these on every machine, and only warns.
+    is_wanted = (context.has_nvidia(facts) or stated) and not context.reaches_gpu(facts)
+    signs = [
+        s for s in missing_cuda_libraries(facts) if is_wanted or not re.search("dynamic library|dlopen library", s.line)
+    ]
+    signs = [sign for sign in signs if not facts.signs("wrong-procedure") and "image Python" not in sign.line] + stated
+    absent = [item for item in environment.unmet if item.needs.startswith("nvidia-") and item.installed is None]
+    absent = [item for item in absent if not context.reaches_gpu(facts)]
+    tensorflow = environment.framework("tensorflow")
+    has_cudnn = facts.nvidia.system_cudnn is not False or any("cudnn" in name for name in environment.packages)
+    is_bare = tensorflow and tensorflow.build.accelerator == "cuda" and not tensorflow.sees_gpu and not has_cudnn
+    if not (signs or absent or is_bare or _has_other_toolkit(facts)):
+        return
+    framework = tensorflow if not signs and not absent else context.subject(facts, signs)
+    needs = builds.tensorflow_cuda(framework.version) if framework and framework is tensorflow else None
+    if absent:
+        fix = "Install what is missing:" + installs.install(facts, *(item.needs + item.bound for item in absent))
+    elif needs and framework and (numbers(framework.version) < (2, 15) or facts.system.os == "windows"):
+        fix = f"It loads CUDA {needs[0]} and cuDNN {needs[1]}. Install those, with their folders on the library path."
+    elif framework:
+        fix = installs.gpu_build(facts, framework, facts.gpus_of("nvidia"))
+        if framework is tensorflow and any(name.startswith("nvidia-cudnn") for name in environment.packages):
+            fix = "The libraries are installed, but this release does not look for them there. Upgrade:"
+            fix += installs.install(facts, "tensorflow[and-cuda]", options=("--upgrade",))
+    else:
+        fix = "Install the CUDA or cuDNN in that file's name, or a build of the program for the one that you have."
+    yield Diagnosis(
+        f"A CUDA library that {context.named(framework) if framework else 'the program'} loads is missing",
+        [
+            *signs[:5],
+            *(f"{item.package} needs {item.needs}, which is not installed." for item in absent),
+            "cuDNN is neither in this environment nor on the system." if is_bare else None,
+            facts.nvidia.toolkit and f"The toolkit on this machine is {facts.nvidia.toolkit}.",
+        ],
+        fix,
+        framework.backend if framework else None,
+    )
+
+
+@rule(
+    "library-conflict",
+    Layer.PACKAGES,
+    explains=f"{NO_GPU} {NO_IMPORT} cuda-library-missing gpu-memory-preallocated driver-too-old",
+)
+def library_conflict(facts: Facts) -> Iterator[Diagnosis]:
+    """Two copies of one native library are on this machine, and the wrong one is loaded first. A search path set
+    for an older toolkit overrides the copies that a framework brings with it."""
+    signs = facts.signs("wrong-library-loaded") + clashing_symbols(facts)
+    signs += context.matching(facts.signs("undefined-symbol"), TORCH_FILE + r"(?!.*iJIT)")
+    if facts.signs("wrong-procedure"):
+        signs += missing_cuda_libraries(facts)
+    overrides = [
+        item
+        for item in facts.environment.library_overrides
+        if signs
+        or not item.package
+        or (0,) < numbers(item.version, 2) < numbers(packages.version_of(facts.environment, item.package), 2)
+    ]
+    if not signs and (
+        not overrides or any(device.runs for item in facts.environment.frameworks for device in item.gpus)
+    ):
+        return
+    path = "PATH" if facts.system.os == "windows" else "LD_LIBRARY_PATH"
+    fix = f"Take the other copy's folder out of {path}, also in your shell's start-up file."
+    if context.matching(signs, "GLIBCXX|CXXABI"):
+        fix = (
+            "The C++ library that was loaded is older than the package needs. In a conda environment, update its copy:"
+        )
+        fix += installs.conda(facts, "install", "-c", "conda-forge", "libstdcxx-ng")
+    elif overrides:
+        folders = {os.path.dirname(item.path).rstrip("/") for item in overrides}
+        kept = [
+            entry for entry in facts.variables.get(path, "").split(":") if entry and entry.rstrip("/") not in folders
+        ]
+        fix += commands.set_variable(facts, path, ":".join(kept)) if kept else commands.unset_variable(facts, path)
+    elif path == "LD_LIBRARY_PATH":
+        fix += " To try it:" + commands.unset_variable(facts, path)
+        fix += "If nothing changes, two packages here bring different copies: use one environment for each."
+    yield Diagnosis(
+        "The wrong copy of a native library is loaded",
+        [
+            *signs[:4],
+            *(
+                f"{item.path} comes before {f'the copy in {item.package}' if item.package else 'the driver'}."
+                for item in overrides
+            ),
+            context.variable_line(facts, path),
+        ],
+        fix,
+        context.backend_in(facts, signs),
+        severity="error" if signs or context.missed_gpu(facts) else "warning",
+    )
+
+
+@rule("toolkit-mismatch-at-build", Layer.BUILD, explains="framework-crashed")
+def toolkit_mismatch_at_build(facts: Facts) -> Iterator[Diagnosis]:
+    """Compiling an extension is the one time that the machine's own CUDA toolkit is used, and its major version
+    must then be the framework's."""
+    signs, torch = facts.signs("nvcc-mismatch"), facts.environment.framework("torch")
+    stated = signs[0].details if signs else {}
+    nvcc, cuda = (
+        stated.get("nvcc") or facts.nvidia.toolkit,
+        stated.get("cuda") or (context.cuda_of(torch, facts) if torch else None),
+    )
+    if facts.signs("notice-minor-version") and numbers(nvcc, 1) == numbers(cuda, 1):
+        signs = []
+    signs += context.matching(facts.signs("wrong-capability"), "nvcc fatal")
+    if not signs and nvcc and cuda and numbers(nvcc, 1) != numbers(cuda, 1):
+        signs = facts.signs("build-failed")
+    if signs:
+        version = ".".join(map(str, numbers(cuda, 2)))
+        yield Diagnosis(
+            "The CUDA compiler does not match the framework's CUDA",
+            [*signs[:3], f"nvcc is {nvcc}, and the framework is built for {cuda}." if nvcc and cuda else None],
+            f"Install the CUDA {version or 'matching'} toolkit, without its driver, and point the build at it."
+            + (
+                commands.set_variable(facts, "CUDA_HOME", f"/usr/local/cuda-{version}")
+                if version and facts.system.os != "windows"
+                else ""
+            ),
+        )
+
+
+@rule("windows-runtime-missing", Layer.PACKAGES, explains=NO_IMPORT)
+def windows_runtime_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """On Windows the frameworks need Microsoft's Visual C++ runtime, in a recent version. The error names the
+    file that could not start, and not the one that is missing."""
+    failed = context.matching(
+        facts.signs("dll-failed"),
+        r"(?i)fbgemm|c10\.dll|shm\.dll|asmjit|torch_python|_pywrap_tensorflow|importing _C\b|failed: ",
+    )
+    signs = facts.signs("windows-runtime") or ([] if facts.signs("wrong-procedure", "bad-file") else failed)
+    waiting = [item for item in context.compiled_frameworks(facts) if item.state != "working"]
+    is_absent = facts.system.visual_cpp_runtime is False and waiting and facts.environment.kind != "conda"
+    if signs or is_absent:
+        fix = (
+            "Install Microsoft's Visual C++ Redistributable, from https://aka.ms/vs/17/release/vc_redist.x64.exe "
+            "only. Never download single DLLs."
+        )
+        if context.matching(signs, "(?i)fbgemm|libomp140"):
+            fix += " PyTorch 2.4.0 also needs an OpenMP file that is not in it, so move to 2.4.1 or later."
+        yield Diagnosis(
+            "Microsoft's Visual C++ runtime is missing or too old",
+            [*signs[:3], "msvcp140.dll or vcruntime140_1.dll is not in System32." if is_absent else None],
+            fix,
+            context.backend_in(facts, signs),
+        )
+
+
+@rule("duplicate-openmp", Layer.PACKAGES, explains=NO_IMPORT)
+def duplicate_openmp(facts: Facts) -> Iterator[Diagnosis]:
+    """Two packages each brought the OpenMP threading library, usually one from conda and one from pip. Loading
+    both can crash, or give wrong numbers."""
+    if signs := facts.signs("two-openmp"):
+        yield Diagnosis(
+            "Two OpenMP runtimes are loaded",
+            signs[:2],
+            "Make a new environment, and install the framework and NumPy there with one installer. "
+            "KMP_DUPLICATE_LIB_OK only silences the check, and is not safe.",
+            context.backend_in(facts, signs),
+        )

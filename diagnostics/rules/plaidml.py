@@ -1,0 +1,83 @@
+"""PlaidML and OpenCL."""
+
+import re
+from collections.abc import Iterator
+
+from diagnostics.knowledge import packages
+from diagnostics.knowledge.hardware import training_gpus
+from diagnostics.report.facts import Facts
+from diagnostics.rules import commands, context
+from diagnostics.rules.context import NO_GPU, NO_IMPORT
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+
+@rule("plaidml-library-missing", Layer.PACKAGES, explains=f"{NO_IMPORT} plaidml-not-configured")
+def plaidml_library_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """PlaidML looks for its library and configuration under the Python's own prefix. A user, Homebrew or system
+    install puts them elsewhere, and plaidml-setup cannot mend that."""
+    if signs := facts.signs("plaidml-files"):
+        yield Diagnosis(
+            "PlaidML cannot find its own files",
+            signs[:2],
+            "Install it in a virtual environment. Or set RUNFILES_DIR to the share/plaidml folder that holds "
+            "experimental.json, and PLAIDML_NATIVE_PATH to the libplaidml file.",
+            "plaidml",
+        )
+
+
+@rule("opencl-runtime-missing", Layer.DRIVER, explains=f"{NO_GPU} plaidml-not-configured")
+def opencl_runtime_missing(facts: Facts) -> Iterator[Diagnosis]:
+    """PlaidML reaches a GPU through OpenCL 1.2 or later, which comes with the maker's compute driver. Without it
+    PlaidML lists only the CPU, and gives no reason."""
+    framework, runtimes = facts.environment.framework("plaidml"), facts.runtimes
+    usable = [
+        item for item in runtimes.opencl or [] if item.is_gpu and not re.search(r"OpenCL 1\.[01]", item.version or "")
+    ]
+    is_wanted = training_gpus(facts, "plaidml") or facts.source == "paste"
+    is_lacking = runtimes.opencl is not None and not usable and facts.system.os != "macos"
+    is_unlinked = usable and runtimes.opencl_link is False
+    signs = facts.signs("no-opencl", *(["plaidml-only-cpu"] if facts.gpus and not usable else []))
+    if signs or (framework and not framework.sees_gpu and is_wanted and (is_lacking or is_unlinked)):
+        fix = "Install the OpenCL driver of the GPU's maker, and the loader. On Debian and Ubuntu the loader is:"
+        if is_unlinked:
+            fix = "PlaidML loads libOpenCL.so, which only the loader's development package has. On Debian and Ubuntu:"
+        fix += commands.lines("sudo apt install ocl-icd-opencl-dev")
+        found = [f"OpenCL lists {item.name} ({item.version})." for item in runtimes.opencl or []]
+        yield Diagnosis(
+            "There is no OpenCL driver that PlaidML can use",
+            [*signs, *facts.signs("plaidml-no-device")[:1], *(found or ["OpenCL lists no device."] * is_lacking)],
+            "Install the graphics driver from the GPU's maker." if facts.system.os == "windows" else fix,
+            "plaidml",
+        )
+
+
+@rule("plaidml-not-configured", Layer.ACCESS, explains="framework-crashed")
+def plaidml_not_configured(facts: Facts) -> Iterator[Diagnosis]:
+    """PlaidML computes on the one device that its settings name, and stops if they name none, several, or one
+    that is not there."""
+    if signs := facts.signs("plaidml-unconfigured", "plaidml-no-device"):
+        yield Diagnosis(
+            "PlaidML has no device chosen",
+            [*signs[:2], context.variable_line(facts, "PLAIDML_DEVICE_IDS")],
+            "Choose one, and enable experimental devices if your GPU is not offered:" + commands.lines("plaidml-setup"),
+            "plaidml",
+        )
+
+
+@rule("plaidml-backend-not-active", Layer.PYTHON, explains=f"{NO_GPU} framework-missing")
+def plaidml_backend_not_active(facts: Facts) -> Iterator[Diagnosis]:
+    """Only the standalone keras package can use PlaidML, and only if it is told to before its first import.
+    tensorflow.keras never does."""
+    signs = facts.signs("keras-on-tensorflow", "uses-tf-keras")
+    signs += [
+        sign for sign in facts.signs("no-module") if sign.details["module"] == "tensorflow" and "keras" in sign.packages
+    ]
+    chosen = facts.variables.get("KERAS_BACKEND")
+    is_meant = facts.environment.framework("plaidml") or packages.version_of(facts.environment, "plaidml")
+    if signs and is_meant and facts.source == "paste" and not facts.signs("plaidml-opened"):
+        yield Diagnosis(
+            "Keras is not running on PlaidML",
+            [*signs[:3], chosen and f"KERAS_BACKEND={chosen}"],
+            "Begin the program with these lines, and import from keras everywhere, never from tensorflow.keras:"
+            + commands.lines("import os", 'os.environ["KERAS_BACKEND"] = "plaidml.keras.backend"', "import keras"),
+        )

@@ -1,0 +1,180 @@
+"""What goes wrong in a program on a sound set-up."""
+
+import re
+from collections.abc import Iterator
+
+from diagnostics.backends import title_of
+from diagnostics.report.facts import Facts, Sign
+from diagnostics.report.wording import counted, gpu_name, size
+from diagnostics.rules import commands, context
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+UNITS = {"b": 1, "k": 2**10, "m": 2**20, "g": 2**30}
+NEARLY_FULL, SMALL_SHARED_MEMORY, IDLE_PERCENT = 0.85, 256 * 2**20, 35
+
+
+def bytes_in(text: str) -> float:
+    amount = re.match(r"(\d{1,12}(?:\.\d+)?) ?([bkmg])", text.lower())
+    return float(amount[1]) * UNITS[amount[2]] if amount else 0
+
+
+def held_by_others(facts: Facts) -> list[Sign]:
+    """PyTorch's message gives the card's size, what is free and its own share; the rest is someone else's."""
+    found = []
+    for sign in facts.signs("memory-figures")[:1]:
+        total, free, own = (bytes_in(sign.details[name]) for name in ("total", "free", "own"))
+        others = total - free - own
+        # Near the limit, the CUDA context and the cache blur the sum.
+        found += [sign] if total and others > max(0.45 * total, 2 * UNITS["g"]) else []
+    return found
+
+
+@rule("gpu-memory-preallocated", Layer.RUN_TIME, explains="gpu-out-of-memory gpu-busy framework-crashed")
+def gpu_memory_preallocated(facts: Facts) -> Iterator[Diagnosis]:
+    """By default TensorFlow reserves nearly all of a GPU's memory when it starts, and JAX three quarters. That
+    leaves too little for cuDNN, another framework or a second job."""
+    environment = facts.environment
+    greedy = [name for name in ("tensorflow", "jax") if environment.framework(name)]
+    signs = facts.signs("handle-failed") + held_by_others(facts)
+    for sign in facts.signs("memory-figures"):  # This very process holds the card, but not in torch's tensors.
+        tensors, own = (bytes_in(sign.details.get(name, "")) for name in ("tensors", "own"))
+        signs += [sign] if "tensors" in sign.details and tensors < 0.3 * own else []
+    if not facts.signs("out-of-memory"):
+        signs += facts.signs("no-memory-at-all")
+    full = [
+        gpu
+        for gpu in facts.gpus
+        if facts.source == "paste" and gpu.memory_bytes and (gpu.memory_used_bytes or 0) > 0.72 * gpu.memory_bytes
+    ]
+    is_idle = any(int(sign.details["percent"]) < 10 for sign in facts.signs("utilisation"))
+    is_off = facts.variables.get("TF_FORCE_GPU_ALLOW_GROWTH") == "true" or facts.variables.get(
+        "XLA_PYTHON_CLIENT_PREALLOCATE"
+    ) in ("false", "False", "0")
+    reserved = [
+        int(sign.details["megabytes"])
+        for sign in facts.signs("tensorflow-reserved")
+        if sign.details["megabytes"].isdecimal()
+    ]
+    is_latecomer = reserved and full and reserved[0] << 20 < 0.4 * (full[0].memory_bytes or 0)
+    is_only_full = full and is_idle and not facts.signs("out-of-memory")
+    if greedy and not is_off and not is_latecomer and (signs or is_only_full):
+        name, value = (
+            ("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+            if greedy[0] == "tensorflow"
+            else ("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        )
+        yield Diagnosis(
+            f"{title_of(greedy[0])} has reserved nearly all of the GPU's memory",
+            [*signs[:2], *(f"{size(gpu.memory_used_bytes)} of {size(gpu.memory_bytes)} is taken." for gpu in full)],
+            "Make it take only what it needs, in every program that shares the GPU:"
+            + commands.set_variable(facts, name, value),
+            severity="error" if signs else "warning",
+        )
+
+
+@rule("gpu-busy", Layer.RUN_TIME, severity="warning", explains="gpu-out-of-memory framework-crashed")
+def gpu_busy(facts: Facts) -> Iterator[Diagnosis]:
+    """Other processes hold the GPU or most of its memory, so your job gets what is left. A forgotten notebook
+    keeps its memory until its kernel is stopped."""
+    signs = facts.signs("gpu-in-use") + held_by_others(facts)
+    starved = facts.signs("out-of-memory", "no-memory-at-all", "handle-failed")
+    gpus = facts.gpus_of("nvidia")
+    taken = [
+        gpu
+        for gpu in gpus
+        if (gpu.exclusive and gpu.processes)
+        or (gpu.memory_bytes and (gpu.memory_used_bytes or 0) > NEARLY_FULL * gpu.memory_bytes)
+    ]
+    # In a paste, a full GPU may be the user's own job, unless that job says it holds little.
+    is_own = facts.signs("memory-figures") or (
+        facts.signs("out-of-memory")
+        and all(len(gpu.processes or []) < 2 for gpu in taken)
+        and not facts.signs("tensorflow-reserved")
+    )
+    is_blocking = taken and (starved and not is_own if facts.source == "paste" else gpus[0] in taken)
+    if signs or is_blocking:
+        free = [gpu for gpu in gpus if gpu not in taken and gpu.index is not None] if taken else []
+        fix = "See who holds it, and stop your own old jobs or wait for other people's:" + commands.lines("nvidia-smi")
+        if free:
+            fix += "Or use a free GPU:" + commands.together(
+                commands.set_variable(facts, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
+                commands.set_variable(facts, "CUDA_VISIBLE_DEVICES", str(free[0].index)),
+            )
+        lines = [
+            f"{gpu_name(gpu)}: {size(gpu.memory_used_bytes)} of {size(gpu.memory_bytes)} is taken"
+            + (f", by {counted(len(gpu.processes), 'process')}." if gpu.processes else ".")
+            for gpu in taken
+        ]
+        yield Diagnosis(
+            "Other processes hold the GPU",
+            [*(signs or starved)[:2], *lines],
+            fix,
+            severity="error" if signs or starved else None,
+        )
+
+
+@rule("gpu-out-of-memory", Layer.RUN_TIME, explains="framework-crashed")
+def gpu_out_of_memory(facts: Facts) -> Iterator[Diagnosis]:
+    """The model, its batch and what training keeps for the backward pass do not fit in the GPU's memory."""
+    signs = facts.signs("out-of-memory", "no-memory-at-all") + context.matching(
+        facts.signs("handle-failed"), "ALLOC_FAILED"
+    )
+    if signs:
+        yield Diagnosis(
+            "The job does not fit in the GPU's memory",
+            signs[:2],
+            "Halve the batch size until it fits, or use smaller inputs. Mixed precision roughly halves the need too. "
+            "In a notebook, restart the kernel first.",
+            context.backend_in(facts, signs),
+        )
+
+
+@rule("shared-memory-too-small", Layer.RUN_TIME, explains="framework-crashed")
+def shared_memory_too_small(facts: Facts) -> Iterator[Diagnosis]:
+    """A data loader's workers pass batches through /dev/shm, and a container gets only 64 MB of it by default."""
+    signs, room = facts.signs("no-shared-memory"), facts.system.shared_memory_bytes
+    is_small = room is not None and room < SMALL_SHARED_MEMORY
+    signs += context.matching(facts.signs("hard-crash"), "Bus error") if is_small and facts.source == "paste" else []
+    if signs or (is_small and facts.environment.framework("torch")):
+        yield Diagnosis(
+            "Shared memory is too small for data-loader workers",
+            [*signs[:2], f"/dev/shm holds {size(room)}." if room else None],
+            "Start the container with the option below. Until then, num_workers=0 avoids it."
+            + commands.lines("--shm-size=8g"),
+            severity="error" if signs else "info",
+        )
+
+
+@rule("tensor-device-mismatch", Layer.RUN_TIME, explains="framework-crashed")
+def tensor_device_mismatch(facts: Facts) -> Iterator[Diagnosis]:
+    """An operation needs all of its tensors on one device, and here some are on the GPU and some on the CPU. The
+    set-up is fine."""
+    if signs := facts.signs("two-devices"):
+        fix = "Move the model and every batch to one device. Unlike a model's, a tensor's .to() returns a copy:"
+        fix += commands.lines("model.to(device)", "inputs, labels = inputs.to(device), labels.to(device)")
+        if context.matching(signs, "to numpy"):
+            fix = "Copy the tensor to the CPU first:" + commands.lines("tensor.detach().cpu().numpy()")
+        yield Diagnosis("The model and its data are on different devices", signs[:2], fix)
+
+
+@rule("float64-unsupported", Layer.RUN_TIME, explains="framework-crashed mps-op-unsupported")
+def float64_unsupported(facts: Facts) -> Iterator[Diagnosis]:
+    """Apple's GPUs, and many of Intel's, have no 64-bit floats. NumPy and pandas make those by default."""
+    if signs := facts.signs("no-float64"):
+        fix = "Convert the data before it goes to the GPU:" + commands.lines('array = array.astype("float32")')
+        yield Diagnosis("This GPU cannot compute in float64", signs[:2], fix)
+
+
+@rule("gpu-underused", Layer.RUN_TIME, severity="warning")
+def gpu_underused(facts: Facts) -> Iterator[Diagnosis]:
+    """The job is on the GPU, but leaves it waiting: the batches are too small, or the data arrives too slowly."""
+    signs, samples = facts.signs("slow-loader"), facts.signs("utilisation")
+    loads = [int(sign.details["percent"]) for sign in samples]
+    is_computing = any(gpu.processes for gpu in facts.gpus) or len(loads) > max(3, len(facts.gpus))
+    is_idle = is_computing and loads and 0 < sum(loads) / len(loads) < IDLE_PERCENT and not facts.signs("exception")
+    if signs or is_idle:
+        yield Diagnosis(
+            "The GPU spends most of its time waiting",
+            [*signs[:1], f"The GPU is busy {sum(loads) / len(loads):.0f}% of the time." if is_idle else None],
+            "Raise the batch size, and load data in parallel: num_workers in PyTorch, or prefetch in tf.data.",
+        )

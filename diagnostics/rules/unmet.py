@@ -1,0 +1,117 @@
+"""What the package rules share: unmet requirements sorted by subject, and the names that imports missed."""
+
+import re
+from typing import NamedTuple
+
+from diagnostics.knowledge import packages, releases
+from diagnostics.knowledge.table import numbers
+from diagnostics.report.facts import Facts, Sign, Unmet
+from diagnostics.report.model import Severity
+from diagnostics.rules import context, installs
+from diagnostics.rules.context import NO_IMPORT
+from diagnostics.rules.registry import Diagnosis
+
+COMPANION = r"torch(vision|audio|text)|jaxlib|jax[-_](cuda|rocm|plugins)"
+EXTENSION = r"xformers|flash[-_]attn|torch[-_](scatter|sparse|cluster)|tensorflow[-_](text|addons)"
+VERSION_FAULTS = f"{NO_IMPORT} library-api-removed dependency-conflict"
+CORE_MODULES = ("torch", "tensorflow", "tensorflow_core", "jax", "jaxlib", "numpy")
+
+
+class MissingName(NamedTuple):
+    """`module` should have had `name`. For a whole top-level module that is missing, the two are equal."""
+
+    sign: Sign
+    module: str
+    name: str
+
+    @property
+    def top(self) -> str:
+        return self.module.partition(".")[0]
+
+
+def missing_names(facts: Facts) -> list[MissingName]:
+    found = []
+    for sign in facts.signs("no-attribute", "no-module"):
+        module, name = sign.details.get("module", "numpy"), sign.details.get("name")
+        if name is None:
+            module, name = module.rpartition(".")[0] or module, module.rpartition(".")[2]
+        if re.fullmatch(r"[A-Za-z_][\w.]*", module) and name.isidentifier():
+            found.append(MissingName(sign, module, name))
+    return found
+
+
+def subject_of(item: Unmet) -> str:
+    if "directml" in item.package and item.needs.startswith(("torch", "tensorflow")):
+        return "directml"
+    if item.installed is None:
+        return "cuda" if item.needs.startswith("nvidia-") else "other"
+    if item.needs == "numpy" and numbers(item.installed) >= (2,) and releases.satisfies("2.0.0", item.bound) is False:
+        return "numpy"
+    if item.needs in ("protobuf", "keras", "h5py"):
+        return item.needs
+    if re.match(COMPANION, item.package if item.needs == "torch" else item.needs):
+        return "companion"
+    return "extension" if item.needs in ("torch", "tensorflow") and re.match(EXTENSION, item.package) else "other"
+
+
+def unmet_about(facts: Facts, subject: str) -> list[Unmet]:
+    """A table's limit does not count against a package that was seen to load."""
+    distinct: dict[tuple[str, str], Unmet] = {}
+    for item in facts.environment.unmet:
+        if subject_of(item) == subject and (item.source == "metadata" or not has_loaded(facts, item.package)):
+            distinct.setdefault((item.package, item.needs), item)
+    return list(distinct.values())
+
+
+def has_loaded(facts: Facts, package: str) -> bool:
+    environment = facts.environment
+    if package in packages.neighbours():
+        return any(item.package == package and not item.failure for item in environment.neighbours)
+    framework = environment.framework(packages.backend_of(package) or "")
+    return bool(
+        framework and not framework.failure and (framework.state == "working" or framework.sees_gpu is not None)
+    )
+
+
+def with_version(facts: Facts, package: str) -> str:
+    return f"{package} {packages.version_of(facts.environment, package) or ''}".strip()
+
+
+def describe(facts: Facts, item: Unmet) -> str:
+    verb = "was compiled for" if item.source == "binary" else "needs"
+    found = f"{item.installed} is installed" if item.installed else "it is not installed"
+    return f"{with_version(facts, item.package)} {verb} {item.needs}{item.bound}, but {found}."
+
+
+def requirement_for(name: str, unmet: list[Unmet], otherwise: str = "") -> str:
+    parts = [part for item in unmet if item.needs == name for part in item.bound.split(",") if part]
+    return name + (",".join(dict.fromkeys(parts)) or otherwise)
+
+
+def change(facts: Facts, *requirements: str, upgrade: bool = False) -> str:
+    """The frameworks are named too, so that the installer refuses a version that would break them."""
+    environment = facts.environment
+    changed = [installs.name_in(requirement) for requirement in requirements]
+    kept = [
+        f"{name}=={environment.packages[name].version}"
+        for core in ("tensorflow", "jax")
+        for name in packages.distributions(environment, core)
+        if facts.source == "machine" and name not in changed
+        if not any(installs.is_from_conda(facts, other) for other in (name, *changed))
+    ]
+    return installs.install(facts, *requirements, *kept, options=("--upgrade",) if upgrade else ())
+
+
+def mismatch(
+    facts: Facts, title: str, signs: list[Sign], unmet: list[Unmet], fix: str, severity: Severity | None = None
+) -> Diagnosis:
+    """It is only a warning where everything concerned was seen to load."""
+    owners = {packages.backend_of(item.package) for item in unmet}
+    is_harmful = signs or not all(has_loaded(facts, item.package) for item in unmet)
+    return Diagnosis(
+        title,
+        [*signs[:2], *(describe(facts, item) for item in unmet)],
+        fix,
+        context.backend_in(facts, signs) or (owners.pop() if len(owners) == 1 else None),
+        severity or ("error" if is_harmful else "warning"),
+    )

@@ -1,0 +1,1 @@
+"""Maintainers' scripts. Run them as `python -m scripts.NAME`."""
