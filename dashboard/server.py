@@ -27,6 +27,7 @@ SETTINGS = {
     "server.enableStaticServing": False,
     "server.fileWatcherType": "none",
     "server.headless": True,
+    "server.maxMessageSize": 50,
     "server.maxUploadSize": 10,
     "server.showEmailPrompt": False,
     "theme.baseRadius": "0.6rem",

@@ -18,7 +18,9 @@ def notice(text: str, tone: Tone = "error") -> None:
     show("notice", text, tone)
 
 
-def show_report(report: Report) -> None:
+def show_report(report: Report, store_error: str | None) -> None:
+    if store_error:
+        notice(f"This report was not stored, so export it now to keep it. {store_error}", "warning")
     show("verdict", report)
     _downloads(report)
     show("findings", report)

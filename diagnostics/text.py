@@ -23,9 +23,13 @@ def read_text_file(path: Path, limit: int) -> str:
     return decode_text(content, str(path), limit)
 
 
+def too_large(source: str, limit: int) -> InputError:
+    return InputError(f"{source} is larger than the limit of {limit // 2**20} MB.")
+
+
 def decode_text(content: bytes, source: str, limit: int) -> str:
     if len(content) > limit:
-        raise InputError(f"{source} is larger than the limit of {limit // 2**20} MB.")
+        raise too_large(source, limit)
     import charset_normalizer  # Slow to import, and most commands read no file.
 
     match = charset_normalizer.from_bytes(content).best()

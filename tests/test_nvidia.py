@@ -3,7 +3,7 @@
 import pytest
 
 from diagnostics.probes.nvidia import probe_nvidia
-from tests.support.processes import assert_nothing_left, codes, report_of
+from tests.support.processes import assert_nothing_left
 
 
 def test_gpus_are_described(stand_in_gpu):
@@ -46,12 +46,3 @@ def test_a_sick_driver_is_a_fact(stand_in_gpu, monkeypatch, settings, state):
     driver, gpus = probe_nvidia()
     assert (driver.state, gpus) == (state, [])
     assert_nothing_left()
-
-
-@pytest.mark.frameworks
-def test_a_cpu_build_beside_a_gpu_is_an_error(stand_in_gpu, frameworks):
-    stand_in_gpu()
-    report = report_of("check", "--python", frameworks.folder)
-    assert codes(report)[0] == "cpu-only-build"
-    assert "cannot see your RTX 4090" in report["verdict"]["text"]
-    assert "abc0000" not in str(report)

@@ -8,6 +8,7 @@ from diagnostics.knowledge.table import in_force, numbers, table
 from diagnostics.report.facts import Build, Environment, Facts, Gpu
 
 TORCH_INDEX = "https://download.pytorch.org/whl/"
+COMMONEST_CAPABILITY = (8, 6)
 
 
 class TorchBuild(NamedTuple):
@@ -113,7 +114,7 @@ def _suits(version: str, variant: str, gpus: list[Gpu], facts: Facts) -> bool:
     build = build_in(f"+{variant}")
     targets, vendor = torch_targets(version, build) or [], gpus[0].vendor
     if build.accelerator == "cuda":
-        has_code = all(gpu.capability is None or nvidia.has_code_for(targets, gpu.capability) for gpu in gpus)
+        has_code = all(nvidia.has_code_for(targets, gpu.capability or COMMONEST_CAPABILITY) for gpu in gpus)
         is_published = releases.platform_of(facts) != "linux-arm64" or numbers(version) >= (2, 9)
         return (
             vendor == "nvidia" and has_code and is_published and nvidia.driver_runs(build.runtime, facts) is not False

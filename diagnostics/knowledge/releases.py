@@ -6,7 +6,7 @@ import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from diagnostics.knowledge.table import FOLDER, numbers
+from diagnostics.knowledge.table import FOLDER, in_force, numbers, table
 from diagnostics.report.facts import Facts
 
 
@@ -63,12 +63,11 @@ def python_span(package: str, version: str | None, facts: Facts) -> tuple[int, i
 
 
 def companion_for(package: str, torch_version: str) -> str | None:
-    """The newest torchvision, torchaudio or xformers that was built for this torch."""
+    """The torchvision, torchaudio or xformers that was built for this torch."""
     torch_version = torch_version.partition("+")[0]
     if torch_version not in releases_of("torch"):
         return None
-    for version, item in reversed(releases_of(package).items()):
-        bound = item.requires.get("torch", ">=2.11" if package == "torchaudio" and numbers(version) >= (2, 11) else "")
-        if bound and satisfies(torch_version, bound):
-            return version
-    return None
+    pinned = (
+        version for version, item in releases_of(package).items() if item.requires.get("torch") == f"=={torch_version}"
+    )
+    return max(pinned, key=numbers, default=None) or in_force(table("torch").get(package, {}), torch_version)

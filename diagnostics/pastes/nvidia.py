@@ -89,6 +89,9 @@ def _read_versions(paste: Paste) -> None:
         driver.cuda_version = paste.first(
             r"(?:CUDA (?:UMD )?Version *: |<cuda_version>)(\d{1,2}\.\d)(?=\s*\||<|$)", "cuda"
         )
+    for sign in paste.facts.signs("driver-too-old"):
+        if level := re.fullmatch(r"(\d{1,2})0(\d)0", sign.details.get("level", "")):
+            driver.cuda_version = driver.cuda_version or f"{level[1]}.{level[2]}"
     if driver.version and not paste.has("kernel module"):
         driver.state = "working"
     if header := paste.first(r"^.*Driver Version.*CUDA Version: N/A.*", "cuda version: n/a"):

@@ -15,6 +15,7 @@ from diagnostics.pastes.system import read_system
 from diagnostics.pastes.tracebacks import read_tracebacks
 from diagnostics.pastes.variables import read_variables
 from diagnostics.report.facts import Build, Facts, Gpu
+from diagnostics.text import too_large
 
 LARGEST_PASTE_BYTES = 10 * 2**20
 # Later readers rely on what the earlier ones found.
@@ -31,6 +32,8 @@ READERS = (
 
 
 def read_paste(text: str) -> Facts:
+    if len(text) > LARGEST_PASTE_BYTES:
+        raise too_large("The text", LARGEST_PASTE_BYTES)
     if not text.strip():
         raise InputError("There is no text to explain. Paste an error, or the output of a command.")
     paste = Paste(clean(text))

@@ -16,6 +16,8 @@ MOST_TRIES, MOST_PER_MESSAGE = 300, 12
 LONGEST_LINE = 400
 TRACEBACK_REACH = 6000
 IGNORED = " \t\r\n'\"`"
+# IPython and rich show the lines around a failing one, and those hold other errors' messages.
+NEARBY_SOURCE = re.compile(r"(?m)^(?: {1,8}|\u2502 {2,8})\d{1,5} .*$")
 FRAME = re.compile(r"(?:site|dist)-packages[\\/]+(\w+)")
 
 
@@ -114,13 +116,14 @@ def find_signs(text: str, backend: str | None = None) -> list[Sign]:
     """In the order in which they appear. Repeats are dropped."""
     if not text.strip():
         return []
-    source, found = Text(text), []
+    source, found = Text(NEARBY_SOURCE.sub("", text) if "--> " in text or "\u2771" in text else text), []
     for message in messages():
         distinct: dict[bytes, list[tuple[int, int]]] = {}
         for spans in source.matches(message):
             kept = [source.squeezed[a[1] : b[0] if b[1] > b[0] else b[0] + 12] for a, b in itertools.pairwise(spans)]
-            distinct.setdefault(b"".join(itertools.compress(kept, message.names)), spans)
-            if not any(message.names) or len(distinct) == MOST_PER_MESSAGE:
+            # The last wins, since a traceback shows the line that raises a message before the message.
+            distinct[b"".join(itertools.compress(kept, message.names))] = spans
+            if len(distinct) == MOST_PER_MESSAGE:
                 break
         found += [(spans[0][0], source.sign(message, spans, backend)) for spans in distinct.values()]
     return [sign for _, sign in sorted(found, key=lambda pair: pair[0])]

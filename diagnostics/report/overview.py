@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from diagnostics.backends import title_of
+from diagnostics.knowledge import visibility
 from diagnostics.report import wording
-from diagnostics.report.facts import Device, Environment, Facts, Framework, Gpu
+from diagnostics.report.facts import Device, Environment, Facts, Framework, System
 from diagnostics.report.model import Measurement, Tone
 
 DRIVER_STATES = {
@@ -24,36 +25,67 @@ class Row(NamedTuple):
     tone: Tone = "neutral"
 
 
-def _joined(*parts: str | int | None) -> str:
+def _joined(*parts: object) -> str:
     return ", ".join(str(part) for part in parts if part)
 
 
 def machine_rows(facts: Facts) -> list[Row]:
     system, driver = facts.system, facts.nvidia
-    rows = [Row("GPU", gpu.name or f"{gpu.vendor.upper()} GPU", _gpu_detail(gpu)) for gpu in facts.gpus]
-    if not rows and system.cores:
-        rows.append(Row("GPU", "None found", "Training will use the CPU"))
-    if driver.state in DRIVER_STATES:
+    rows = _gpu_rows(facts)
+    if not rows and facts.source == "machine":
+        is_hidden = system.container or system.wsl or driver.state in ("mismatch", "hung")
+        rows.append(Row("GPU", "None found", "None is visible from here" if is_hidden else "Training will use the CPU"))
+    if driver.state in DRIVER_STATES and (facts.gpus_of("nvidia") or driver.state != "not-loaded"):
         rows.append(Row("NVIDIA driver", DRIVER_STATES[driver.state].capitalize(), tone="error"))
     elif driver.version:
         rows.append(
-            Row("NVIDIA driver", driver.version, f"up to CUDA {driver.cuda_version}" * bool(driver.cuda_version))
+            Row("NVIDIA driver", driver.version, _joined(driver.cuda_version and f"up to CUDA {driver.cuda_version}"))
         )
+    if opencl := facts.runtimes.opencl:
+        rows.append(Row("OpenCL", wording.counted(len(opencl), "device"), _joined(*(item.name for item in opencl))))
     if system.cpu or system.cores:
-        memory = system.memory_bytes and f"{wording.size(system.memory_bytes)} of memory"
-        cores = system.cores and wording.counted(system.cores, "core")
-        rows.append(Row("CPU", system.cpu or "Unknown model", _joined(cores, memory)))
+        rows.append(Row("CPU", system.cpu or "Unknown model", _cpu_detail(system)))
     if system.os:
-        name = system.os_name or {"macos": "macOS"}.get(system.os, system.os.capitalize())
-        rows.append(Row("System", name, _joined(system.architecture)))
+        name = system.os_name or _joined({"macos": "macOS"}.get(system.os, system.os.capitalize()), system.os_version)
+        places = (
+            system.wsl and f"WSL{system.wsl}",
+            system.container and "in a container",
+            system.slurm and "in a Slurm job",
+        )
+        rows.append(Row("System", name, _joined(system.architecture, *places)))
     return rows
 
 
-def _gpu_detail(gpu: Gpu) -> str:
+def _cpu_detail(system: System) -> str:
     return _joined(
-        gpu.memory_bytes and f"{wording.size(gpu.memory_bytes)} of memory",
-        gpu.capability and "compute capability {}.{}".format(*gpu.capability),
+        system.cores and wording.counted(system.cores, "core"),
+        f"limited to {system.cpu_limit:g}" if system.cpu_limit else None,
+        system.memory_bytes and f"{wording.size(system.memory_bytes)} of memory",
+        system.memory_limit_bytes and f"limited to {wording.size(system.memory_limit_bytes)}",
     )
+
+
+def _gpu_rows(facts: Facts) -> list[Row]:
+    """Each with the number by which programs reach it, which the variables can change."""
+    orders = {"nvidia": visibility.cuda_order(facts), "amd": visibility.rocm_order(facts)}
+    rows = []
+    for gpu in facts.gpus:
+        order, number = orders.get(gpu.vendor), None
+        if gpu.index is not None and facts.source == "machine" and gpu.vendor in orders:
+            places = [f"cuda:{place}" for place, other in enumerate(order or []) if other is gpu]
+            number = "numbered fastest first" if order is None else " and ".join(places) or "hidden by a variable"
+        detail = _joined(
+            number,
+            gpu.integrated and "integrated",
+            gpu.cores and wording.counted(gpu.cores, "core"),
+            gpu.memory_bytes and f"{wording.size(gpu.memory_bytes)} of {'unified ' * (gpu.vendor == 'apple')}memory",
+            gpu.capability and "compute capability {}.{}".format(*gpu.capability),
+            gpu.gfx,
+            None if gpu.mig_devices is None else wording.counted(len(gpu.mig_devices), "MIG device"),
+        )
+        label = f"GPU {gpu.index}" if gpu.index is not None and len(facts.gpus) > 1 else "GPU"
+        rows.append(Row(label, gpu.name or wording.gpu_name(gpu), detail))
+    return rows
 
 
 def environment_rows(environment: Environment, facts: Facts) -> list[Row]:
@@ -76,6 +108,13 @@ def framework_row(framework: Framework, facts: Facts) -> Row:
     is_sound = all(device.runs and not device.wrong_results for device in devices)
     tone: Tone = "neutral" if framework.state == "installed" else "good" if is_sound else "error"
     detail = "; ".join(_device_state(device, facts) for device in devices)
+    if not devices:
+        build = framework.build.accelerator and f"{framework.build.accelerator} {framework.build.runtime or ''}".strip()
+        detail = _joined(
+            build and f"{build} build", {True: "finds a GPU", False: "finds no GPU", None: ""}[framework.sees_gpu]
+        )
+    if facts.source == "paste":
+        return Row(title, framework.version or "Version not shown", detail)
     return Row(title, _joined(framework.version, framework.state), detail, tone)
 
 

@@ -42,8 +42,9 @@ def _from_findings(report: Report) -> str:
     if missing := next((finding for finding in report.findings if finding.code == "framework-missing"), None):
         return f"{missing.title}."
     if first and first.code == "not-recognised":
-        notices = " The notices in it are harmless." * any(f.code == "harmless-notice" for f in report.findings)
-        return f"Not recognised: this text shows no cause that rigcheck knows.{notices}"
+        return "Not recognised: this text shows no cause that rigcheck knows."
+    if any(finding.code == "not-recognised" for finding in report.findings):
+        return "What this text shows is harmless, but it does not show whether the GPU is used."
     return "This text shows the GPU being found, and no fault."
 
 

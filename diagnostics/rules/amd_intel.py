@@ -116,9 +116,9 @@ def rocm_wsl_runtime_mismatch(facts: Facts) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "The wheel's own ROCm runtime does not work under WSL",
             [*missed, context.build_line(framework), "This is WSL2."],
-            "Install ROCm for WSL by AMD's guide. Then, in the torch/lib folder that this prints, rename "
+            "Install ROCm for WSL by AMD's guide. Then, in the lib folder of the one that this prints, rename "
             "libhsa-runtime64.so, so that the one in /opt/rocm/lib is loaded:"
-            + commands.python(facts, "-c", "import torch; print(torch.__path__[0] + '/lib')"),
+            + commands.python(facts, "-c", "import torch; print(*torch.__path__)"),
             framework.backend,
         )
 

@@ -134,7 +134,9 @@ def tensorflow_metal_mismatch(facts: Facts) -> Iterator[Diagnosis]:
     is_outside = span and version and not numbers(span[0]) <= version <= numbers(span[1])
     is_proven = framework and (framework.sees_gpu or version > (2, 21)) and not framework.failure
     if signs or (is_outside and not is_proven):
-        pair = f"tensorflow-metal {plugin} is for TensorFlow {' to '.join(dict.fromkeys(span))}." if span else None
+        pair = (
+            f"tensorflow-metal {plugin} is for TensorFlow {' to '.join(dict.fromkeys(span))}." if is_outside else None
+        )
         yield Diagnosis(
             "tensorflow-metal does not suit this TensorFlow",
             [*signs[:2], pair, f"{context.named(framework)} is installed." if framework and version else None],

@@ -80,7 +80,7 @@ def _torch_fix(facts: Facts, names: list[str]) -> str:
     pins = [f"{name}=={version}" for name, version in versions.items() if version]
     if not pins:
         return "Install them together, with the one command that https://pytorch.org/get-started/locally/ gives."
-    options = ("--force-reinstall", "--no-deps", *installs.torch_index(torch))
+    options = ("--force-reinstall", "--no-deps", *installs.torch_index(facts))
     return "Install the build that matches this torch, and leave torch as it is:" + installs.install(
         facts, *pins, options=options
     )
@@ -129,7 +129,7 @@ def extension_abi_mismatch(facts: Facts) -> Iterator[Diagnosis]:
     framework = context.subject(facts, signs)
     fix = f"Install the release of {name or 'it'} that its makers list for your framework's version and CUDA."
     if name and framework and (version := releases.companion_for(name, framework.version or "")):
-        options = ("--no-deps", *installs.torch_index(framework))
+        options = ("--no-deps", *installs.torch_index(facts))
         fix = "Install its release for this torch:" + installs.install(facts, f"{name}=={version}", options=options)
     elif name and framework and framework.backend == "torch":
         fix += " Or compile it against the torch that you have, which needs the CUDA toolkit:"

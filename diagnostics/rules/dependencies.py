@@ -112,7 +112,9 @@ def h5py_mismatch(facts: Facts) -> Iterator[Diagnosis]:
     if (signs := decoding + facts.signs("hdf5-mismatch")) or unmet:
         wanted = ("h5py<3", "numpy<1.24") if decoding else (requirement_for("h5py", unmet),)
         fix = "Install a version that does:" + change(facts, *wanted)
-        if not decoding and not unmet:
+        if decoding and numbers(environment.python_version) >= (3, 9):
+            fix = "Make the environment again on Python 3.8, the last with h5py 2, and install h5py<3 and numpy<1.24."
+        elif not decoding and not unmet:
             fix = "It has loaded another HDF5 library than its own. Install it again:" + installs.reinstall(
                 facts, "h5py"
             )

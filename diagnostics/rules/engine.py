@@ -44,7 +44,8 @@ def diagnose(facts: Facts) -> list[Finding]:
     findings = [root.finding for root in sorted(roots.values(), key=lambda root: root.rank)]
     if any(map(_is_an_answer, findings)):
         return [finding for finding in findings if finding.code != "not-recognised"]
-    return sorted(findings, key=lambda finding: (finding.severity == "info", finding.code != "not-recognised"))
+    # An error that no rule knows matters more than the harmless notices around it.
+    return sorted(findings, key=lambda f: (f.severity == "info", not (f.code == "not-recognised" and f.evidence)))
 
 
 def _is_an_answer(finding: Finding) -> bool:

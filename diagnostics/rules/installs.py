@@ -66,7 +66,7 @@ def install(facts: Facts, *requirements: str, options: tuple[str, ...] = ()) -> 
 def reinstall(facts: Facts, name: str) -> str:
     """The same version from the same place, with nothing else touched."""
     version = packages.version_of(facts.environment, name)
-    index = torch_index(facts.environment.framework("torch")) if name in ("torch", *COMPANIONS) else ()
+    index = torch_index(facts) if name in ("torch", *COMPANIONS) else ()
     options = ("--force-reinstall", "--no-deps", "--no-cache-dir", *index)
     return install(facts, f"{name}=={version}" if version else name, options=options)
 
@@ -84,10 +84,14 @@ def replace(facts: Facts, old: list[str], *arguments: str) -> str:
     )
 
 
-def torch_index(framework: Framework | None) -> tuple[str, ...]:
+def torch_index(facts: Facts) -> tuple[str, ...]:
     """The index that this torch came from, as its version's label tells."""
-    label = re.search(r"\+(cu\d+|cpu|xpu|rocm\d\.[\d.]+)$", (framework and framework.version) or "")
-    return ("--index-url", builds.TORCH_INDEX + label[1]) if label else ()
+    framework = facts.environment.framework("torch")
+    label = re.search(r"\+(cu\d+|cpu|xpu|rocm\d\.[\d.]+)$", packages.version_of(facts.environment, "torch") or "")
+    variant = label[1] if label else None
+    if framework and not label and facts.system.os == "windows" and framework.build.accelerator == "cuda":
+        variant = builds.variant_of(framework.build)  # A plain install there would be the CPU build.
+    return ("--index-url", builds.TORCH_INDEX + variant) if variant else ()
 
 
 def gpu_build(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str:

@@ -108,7 +108,9 @@ def refused_framework(facts: Facts) -> tuple[Sign, str, str | None] | None:
     """The framework, and its version, that an installer found no build of."""
     for sign in facts.signs("no-distribution", "no-wheel"):
         if named := re.search(REQUIREMENT, sign.line):
-            return sign, packages.canonical(named[1]), named[2]
+            name = packages.canonical(named[1])
+            # tensorflow-gpu was folded into tensorflow in 2.12.
+            return sign, name if named[2] else name.removesuffix("-gpu"), named[2]
     return None
 
 
@@ -122,7 +124,7 @@ def python_version_unsupported(facts: Facts) -> Iterator[Diagnosis]:
     package = "jaxlib" if name == "jax" else packages.core_name(name)
     span = releases.python_span(package, version, facts)
     title = f"There is no {name} build for {f'Python {environment.python_version}' if python else 'this Python'}"
-    reason = span and f"{name} {version or 'in all'} has builds for Python 3.{span[0]} to 3.{span[1]}."
+    reason = span and f"{name}{f' {version}' if version else ''} has builds for Python 3.{span[0]} to 3.{span[1]}."
     if environment.bits == 32:
         title, reason = "This Python is 32-bit", "No framework has a 32-bit build."
     elif sign is None:

@@ -71,7 +71,7 @@ def cuda_library_missing(facts: Facts) -> Iterator[Diagnosis]:
         fix = "Install what is missing:" + installs.install(facts, *(item.needs + item.bound for item in absent))
     elif needs and framework and (numbers(framework.version) < (2, 15) or facts.system.os == "windows"):
         fix = f"It loads CUDA {needs[0]} and cuDNN {needs[1]}. Install those, with their folders on the library path."
-    elif framework:
+    elif framework and (framework.version or framework is not tensorflow or not missing_cuda_libraries(facts)):
         fix = installs.gpu_build(facts, framework, facts.gpus_of("nvidia"))
         if framework is tensorflow and any(name.startswith("nvidia-cudnn") for name in environment.packages):
             fix = "The libraries are installed, but this release does not look for them there. Upgrade:"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from diagnostics.knowledge import builds, nvidia
 from diagnostics.knowledge.table import dotted, numbers
-from diagnostics.report.facts import Facts
+from diagnostics.report.facts import Facts, Gpu
 from diagnostics.rules import commands, context, installs
 from diagnostics.rules.context import NO_GPU
 from diagnostics.rules.registry import Diagnosis, Layer, rule
@@ -105,12 +105,12 @@ def driver_too_old(facts: Facts) -> Iterator[Diagnosis]:
         if not is_below and not (signs and framework is blamed):
             continue
         floor = nvidia.driver_floor(cuda, facts) if cuda and is_below else None
-        gpus = facts.gpus_of("nvidia")
+        gpus = facts.gpus_of("nvidia") or [Gpu(vendor="nvidia")]
         last = min(filter(None, (nvidia.last_driver_branch(gpu.capability) for gpu in gpus)), default=9999)
         fix = f"Update the driver{f' to {floor} or later' if floor else ''}. {how_to_install(facts)}"
         if floor and numbers(floor)[0] > last:
             fix = f"No driver that new supports this GPU. {installs.gpu_build(facts, framework, gpus)}"
-        elif framework and framework.backend == "torch" and is_below and gpus and builds.best_torch(facts, gpus):
+        elif framework and framework.backend == "torch" and level and builds.best_torch(facts, gpus):
             fix = f"{installs.gpu_build(facts, framework, gpus)}Or keep this build. {fix}"
         else:
             fix += "" if fix.endswith("\n") else " "

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import textwrap
 import venv
 from pathlib import Path
@@ -43,6 +45,22 @@ class Venv:
         path.unlink(missing_ok=True)
         path.write_text(textwrap.dedent(text), encoding="utf-8")
         return path
+
+    def install(self, *requirements):
+        """Pip unlinks what it replaces, so a healthy environment that shares the files keeps them."""
+        command = [sys.executable, "-m", "pip", "--python", self.python, "install", "-q", "--no-deps", *requirements]
+        subprocess.run(command, check=True, capture_output=True)
+        return self
+
+    def fake_package(self, name, version, *requirements, files=()):
+        info = f"{name.replace('-', '_')}-{version}.dist-info"
+        headers = "".join(f"Requires-Dist: {requirement}\n" for requirement in requirements)
+        self.write(f"{info}/METADATA", f"Name: {name}\nVersion: {version}\n{headers}")
+        self.write(f"{info}/INSTALLER", "pip")
+        self.write(
+            f"{info}/RECORD",
+            "".join(f"{file},,{self.write(file, text).stat().st_size}\n" for file, text in dict(files).items()),
+        )
 
     def borrow(self, other, *patterns):
         for pattern in patterns or ["*"]:

@@ -1,0 +1,30 @@
+"""Paste an error or a tool's output, and get its cause."""
+
+import streamlit as st
+
+from dashboard import widgets
+from diagnostics.pastes.reading import LARGEST_PASTE_BYTES
+from diagnostics.runs.explaining import explain
+from diagnostics.sharing.store import keep
+from diagnostics.text import decode_text
+
+EXAMPLE = "RuntimeError: CUDA error: no kernel image is available for execution on the device\n\n$ nvidia-smi\n…"
+
+st.title("Explain an error")
+st.write(
+    "Paste whatever you have, from this computer or someone else's: a traceback, a log, or the output of "
+    "`nvidia-smi`, `pip list` or `collect_env`. Several together give the surest answer."
+)
+with st.form("paste", border=False):
+    pasted = st.text_area(
+        "Text to explain", height=220, placeholder=EXAMPLE, label_visibility="collapsed", key="pasted"
+    )
+    file = st.file_uploader("Or add a file")
+    is_asked = st.form_submit_button("Explain", type="primary", icon=":material/troubleshoot:")
+if is_asked:
+    st.session_state.pop("explanation", None)
+    from_file = decode_text(file.getvalue(), file.name, LARGEST_PASTE_BYTES) if file else ""
+    report = explain(f"{pasted}\n{from_file}")
+    st.session_state["explanation"] = report, keep(report)
+if "explanation" in st.session_state:
+    widgets.show_report(*st.session_state["explanation"])
