@@ -11,8 +11,9 @@ TURING = (7, 5)
 
 
 def capability_named(name: str | None) -> Capability | None:
+    spaced = re.sub(r"(?i)(?<=[GR]TX)(?=\d)|_", " ", name or "")
     for pattern, major, minor in table("nvidia")["capabilities"] if name else []:
-        if re.search(pattern, name or "", re.IGNORECASE):
+        if re.search(pattern, spaced, re.IGNORECASE):
             return major, minor
     return None
 

@@ -8,7 +8,7 @@ from diagnostics.report.facts import DeviceFile, Gpu, OpenClDevice, Vendor
 
 NAMES: dict[Vendor, tuple[str, str]] = {
     "nvidia": (
-        r"(?i)\b(?:(?:GeForce[ _])?(?:[RG]TX|GT)[ _]?(?:PRO |A)?\d{3,4}M?(?: ?Ti| SUPER| Ada)*(?: Laptop GPU)?"
+        r"(?i)\b(?:(?:GeForce[ _])?(?:[RG]TX|GT)[\s_]?(?:PRO |A)?\d{3,4}M?(?: ?Ti| SUPER| Ada)*(?: Laptop GPU)?"
         r"|GeForce (?:MX)?\d{3}M?X?\b|(?:GTX )?TITAN (?:RTX|Xp|X|V)\b|Tesla [A-Z]\d{1,3}"
         r"|Quadro (?:RTX )?[A-Z]?\d{3,4}M?|NVIDIA (?:G?[ABHLT]\d{1,3}[SG]?|GB10)\b|(?-i:[AHV]100|[HB]200)\b)",
         "rtx|gtx|gt |geforce|titan|tesla|quadro|nvidia |a100|h100|v100|h200|b200",
@@ -16,7 +16,7 @@ NAMES: dict[Vendor, tuple[str, str]] = {
     "amd": (
         r"(?i)\b(?:Radeon(?: ?\(TM\))? (?:RX|Pro|AI PRO|HD|R[579]) ?(?:Vega ?)?[A-Z]?\d{1,4}[MS]?(?: ?XTX?| GRE)?"
         r"|Radeon(?: ?\(TM\))? (?:VII|\d{3,4}[MS]|(?:Vega \d+ )?Graphics)"
-        r"|RX ?\d{3,4}[MS]?(?: ?XTX?)?\b(?! bytes| packets)|Instinct MI\d{2,3}X?|FirePro \w+)",
+        r"|RX\s?\d{3,4}[MS]?(?: ?XTX?)?\b(?! bytes| packets)|Instinct MI\d{2,3}X?|FirePro \w+)",
         "radeon|rx|instinct|firepro",
     ),
     "intel": (
@@ -40,7 +40,7 @@ def read_gpus(paste: Paste) -> None:
     _read_rocm(paste)
     _read_lspci(paste)
     for vendor, (pattern, hints) in NAMES.items():
-        names = list({match[0].lower(): match[0] for match in paste.all(pattern, hints)}.values())
+        names = list({match[0].lower(): " ".join(match[0].split()) for match in paste.all(pattern, hints)}.values())
         gpus = [
             completed(Gpu(vendor=vendor, name=f"Intel {name}" if vendor == "intel" else name)) for name in names[:16]
         ]

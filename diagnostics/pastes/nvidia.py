@@ -23,7 +23,7 @@ def read_nvidia(paste: Paste) -> None:
     gpus = {match[0].partition(":")[0]: Gpu(vendor="nvidia", name=match[1], uuid=match[2]) for match in listed}
     paste.add_gpus(list(gpus.values()), is_full_list=True)
     _read_csv(paste)
-    names = paste.all(rf"(?:Product Name +: |<product_name>)({CARD}?)(?:<|$)", "product name|<product_name>")
+    names = paste.all(rf"(?:Product Name *: |<product_name>)({CARD}?)(?:<|$)", "product name|<product_name>")
     paste.add_gpus([Gpu(vendor="nvidia", name=match[1]) for match in names], is_full_list=True)
     _read_versions(paste)
 
@@ -92,7 +92,8 @@ def _read_versions(paste: Paste) -> None:
     for sign in paste.facts.signs("driver-too-old"):
         if level := re.fullmatch(r"(\d{1,2})0(\d)0", sign.details.get("level", "")):
             driver.cuda_version = driver.cuda_version or f"{level[1]}.{level[2]}"
-    if driver.version and not paste.has("kernel module"):
+    is_listed = any(gpu.index is not None for gpu in paste.facts.gpus_of("nvidia"))
+    if (driver.version or is_listed) and not paste.has("kernel module"):
         driver.state = "working"
     if header := paste.first(r"^.*Driver Version.*CUDA Version: N/A.*", "cuda version: n/a"):
         paste.add_sign("no-compute-library", header)

@@ -14,10 +14,10 @@ MOST_MATCHES = 2000
 MOST_GPUS = 64
 LONGEST_OUTPUT = 20_000
 PROMPT = re.compile(
-    r"(?m)^(?:\([\w./\\: -]{1,60}\) ?){0,2}"
+    r"(?m)^ {0,4}(?:\([\w./\\: -]{1,60}\) ?){0,2}"
     r"(?:>>>|In ?\[\d*\]:|[$%>\u276f]|(?:PS )?[A-Za-z]:\\[^>\n]{0,160}>|PS [^>\n]{0,160}>|PS>|!(?=[a-z])"
     r"|\[?[\w.-]{1,40}@[\w.-]{1,64}[^$#%\n]{0,120}[$#%]|(?:ba|z)?sh-[\d.]+[$#]|[\w~/.:-]{1,60} ?[$%](?= )|Singularity>"
-    r"|Apptainer>|#(?= (?:python|pip|nvidia-smi|ls|cat|echo|rocm|df|uname)))[ \t]*(.*)"
+    r"|Apptainer>|[#+](?= (?:python|pip|nvidia-smi|ls|cat|echo|rocm\w*|df|uname|id|groups)[\d.]*\s))[ \t]*(.*)"
 )
 
 

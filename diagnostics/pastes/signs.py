@@ -98,7 +98,7 @@ class Text:
                 ends = self.place(end) if following else begins + LONGEST_GAP
                 value = self.plain[begins:ends] if following else re.split(r"[\s'\"`;,]", self.plain[begins:ends])[0]
                 details[name] = " ".join(value.split()).strip(IGNORED + ".:()")
-        first, last = self.place(spans[0][0]), self.place(spans[-1][1] - 1)
+        first, last = self.place(spans[0][0]), self.place(spans[-1][1] - bool(message.parts[-1]))
         above = self.plain[max(0, first - TRACEBACK_REACH) : first]
         before = above.rpartition("\n")[2][-LONGEST_LINE // 2 :]
         line = before + self.plain[first:last] + self.plain[last : last + LONGEST_LINE].partition("\n")[0]

@@ -102,7 +102,10 @@ def _read_processor(paste: Paste) -> None:
 
 def _read_job(paste: Paste) -> None:
     """A job's request, or its granted resources, name a GPU whenever it has one."""
-    requests = paste.all(r"(?:#SBATCH|\bsrun|\bsalloc|\bsbatch) +-.*|TRES=\S+|Gres=\S+", "sbatch|srun|salloc|res=")
+    requests = paste.all(
+        r"(?:#SBATCH|\bsrun|\bsalloc|\bsbatch) +-.*|(?:TRES|Gres|\bbilling)=\S+",
+        "#sbatch|srun|salloc|sbatch -|res=|billing=",
+    )
     if asked := " ".join(match[0] for match in requests):
         has_gpu = re.search(r"(?i)gres[=/ :]+gpu|--gpus|(?-i:-G) ?\d", asked)
         paste.facts.system.slurm = SlurmJob(gpus=None if has_gpu else 0)

@@ -22,7 +22,7 @@ ENVIRONMENT = (
 
 def read_tracebacks(paste: Paste) -> None:
     for match in paste.all(
-        r"-packages[\\/]+([a-z]+)(?:_core)?[\\/]|\b(?:import|from) (\w+)| (tensorflow)/\w+/",
+        r"-packages[\\/]+([a-z]+)(?:_core)?[\\/]|\b(?:import|from) (\w+)|(?<!\S)(tensorflow)/\w+/",
         "-packages|import|tensorflow/",
     ):
         if backend := FRAMEWORK_MODULES.get(match[1] or match[2] or match[3]):

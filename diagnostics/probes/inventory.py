@@ -46,10 +46,11 @@ class Inventory:
         environment.library_overrides = list(find_overrides(needed))
         if not environment.present_frameworks:
             wanted = [framework.backend for framework in environment.frameworks]
-            for candidate in reversed(discover()):
+            for candidate in discover():
                 if candidate.prefix != Path(environment.prefix or ""):
                     found = [backend for backend in candidate.backends() if backend in wanted]
-                    environment.installed_elsewhere |= dict.fromkeys(found, str(candidate.executable))
+                    for backend in found:
+                        environment.installed_elsewhere.setdefault(backend, str(candidate.executable))
 
     def _framework(self, backend: str) -> Framework:
         entry, environment = BACKENDS[backend], self._environment

@@ -258,7 +258,10 @@ class Environment(Record, kw_only=True):
 
 
 class Facts(Record, kw_only=True):
-    """From a paste, `gpus` and `variables` hold only what it happens to show."""
+    """From a paste, `gpus` and `variables` hold only what it happens to show.
+
+    `seen_names` are the user and host names in a paste, kept only so that redaction can hide them.
+    """
 
     source: Literal["machine", "paste"] = "machine"
     system: System = msgspec.field(default_factory=System)
@@ -268,6 +271,7 @@ class Facts(Record, kw_only=True):
     device_files: list[DeviceFile] = []
     variables: dict[str, str] = {}
     environments: list[Environment] = []
+    seen_names: dict[str, str] = {}
     baseline: Framework | None = None
 
     @property

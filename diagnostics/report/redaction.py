@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import ipaddress
+import itertools
 import os
 import re
 import socket
@@ -27,6 +28,7 @@ COMMON_NAMES = """
     mac macbook python conda docker gpu cpu cuda torch pytorch tensorflow jax server desktop laptop host data dev app
     work train
 """.split()
+MOST_NAMES = 200
 HOME_FOLDERS = (
     r"(?:(?:\b[A-Za-z]:|/mnt/[a-z])(?:\\+|/)Users(?:\\+|/)(?:[^\\/\n\"'<>|:]{1,60}(?=[\\/])|[^\\/\s\"'<>|:]+)"
     r"|(?<![\w.])/(?:Users|(?:\w{1,20}/)?home[s\d]?)/[^/\s\"':;,)]+)"
@@ -64,7 +66,7 @@ GENERAL: list[Replacement] = [
     (re.compile(HOME_FOLDERS), "~"),
 ]
 ACCOUNT_PATTERNS = (
-    re.compile(r"(?:/home|/Users|\\Users)[\\/]+([\w.-]+)"),
+    re.compile(r"(?:/home|/Users|\\Users)[\\/]+([\w.-]{1,40})"),
     re.compile(r"(?<![\w.-])([\w.-]{1,32})@([\w-]{1,63})[: ]"),
 )
 
@@ -78,19 +80,22 @@ def own_names() -> dict[str, str]:
     return names
 
 
-def _replacements(text: str) -> list[Replacement]:
+def names_in(text: str) -> dict[str, str]:
     """A name seen in a home path or a prompt is also hidden wherever else it stands."""
     names: dict[str, str] = {}
     for pattern in ACCOUNT_PATTERNS:
-        for match in pattern.finditer(text):
+        for match in itertools.islice(pattern.finditer(text), MOST_NAMES):
             names.update(zip(match.groups(), ("<user>", "<host>"), strict=False))
-    names.update(own_names())
+    return names
+
+
+def _replacements(names: dict[str, str]) -> list[Replacement]:
     hidden = sorted((name for name in names if len(name) > 1 and name.lower() not in COMMON_NAMES), key=len)
     replacements = list(GENERAL)
     home = os.path.expanduser("~").rstrip("/\\")
     if len(home) > 3:
         replacements.insert(0, (re.compile(rf"(?<![\w.]){re.escape(home)}(?![\w.-])"), "~"))
-    for name in reversed(hidden[-50:]):
+    for name in reversed(hidden):
         replacements.append((re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"), names[name]))
     return replacements
 
@@ -113,7 +118,9 @@ def _is_version(field: str, value: str) -> bool:
 
 
 def redact(report: Report) -> Report:
-    replacements = _replacements(msgspec.json.encode(report).decode().replace("\\n", "\n"))
+    in_report = names_in(msgspec.json.encode(report).decode().replace("\\n", "\n"))
+    replacements = _replacements(in_report | report.facts.seen_names | own_names())
     redacted = msgspec.convert(_redact(msgspec.to_builtins(report), replacements), Report)
+    redacted.facts.seen_names = {}
     redacted.redacted = True
     return redacted

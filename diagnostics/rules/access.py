@@ -64,7 +64,7 @@ def container_without_gpu(facts: Facts) -> Iterator[Diagnosis]:
     evidence = [*refused, *context.unreachable_driver(facts), *facts.signs("no-compute-library", "no-kfd")]
     if amd and facts.runtimes.kfd is False:
         evidence += [context.gpu_line(amd[0]), "/dev/kfd is not in the container."]
-    is_unexplained = not facts.nvidia.version and not facts.signs(
+    is_unexplained = facts.nvidia.state != "working" and not facts.signs(
         "no-permission", "driver-mismatch", "system-not-ready", "driver-too-old"
     )
     is_rocm = any(item.build.accelerator == "rocm" for item in facts.environment.frameworks)

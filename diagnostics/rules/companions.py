@@ -34,6 +34,8 @@ def failures_to_link(facts: Facts) -> list[Sign]:
     for sign in facts.signs("library-not-found", "dll-failed", "wrong-procedure"):
         is_torch_part = re.search(r"lib(torch|c10)_(cuda|hip)", sign.line) or sign in missing_cuda_libraries(facts)
         is_outside = any(re.match(f"{COMPANION}|{EXTENSION}", name) for name in sign.packages[-2:])
+        if sign.kind == "wrong-procedure" and re.search(r"importing _(C|ext)\b", sign.line):  # torch's convention.
+            is_outside |= bool(sign.packages) and sign.packages[-1] not in CORE_MODULES
         if is_outside and (is_torch_part or sign.kind != "library-not-found"):
             signs.append(sign)
     return [sign for sign in signs if sign not in clashing_symbols(facts)]

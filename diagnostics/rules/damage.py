@@ -21,7 +21,9 @@ def signs_of_damage(facts: Facts) -> list[Sign]:
         if re.search(OWN_LIBRARY, sign.details["library"]) and (sign.packages or ["torch"])[-1] in CORE_MODULES:
             signs.append(sign)
     for missing in missing_names(facts):
-        is_inner = missing.sign.packages[-1:] == [missing.top] and missing.module != missing.name
+        # A missing attribute is raised from inside the package too, by its __getattr__, whoever asked.
+        is_import = missing.module != missing.name and "no attribute" not in missing.sign.line
+        is_inner = is_import and missing.sign.packages[-1:] == [missing.top]
         is_empty = missing.module == missing.top and "(unknown location)" in missing.sign.line
         if missing.top in CORE_MODULES and (is_inner or is_empty):
             signs.append(missing.sign)

@@ -11,6 +11,8 @@ from diagnostics.report.model import Finding
 from diagnostics.rules.commands import check_again
 from diagnostics.rules.registry import RULES, Diagnosis, Layer, Rule
 
+__all__ = ["RULES", "diagnose"]
+
 SUBJECTS = """
     interpreter damage dependencies companions variables access nvidia_driver builds kernels native_libraries apple
     amd_intel plaidml run_time outcomes notices

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from diagnostics.backends import BACKENDS, FRAMEWORKS, title_of
-from diagnostics.knowledge import hardware, packages, releases
+from diagnostics.knowledge import builds, hardware, packages, releases
 from diagnostics.knowledge.table import numbers
 from diagnostics.report.facts import Facts, Sign
 from diagnostics.report.wording import listed
@@ -20,9 +20,8 @@ IMPORT_FAULTS = (
 
 
 def unfound_frameworks(facts: Facts) -> dict[str, Sign]:
-    return {
-        MODULES[sign.details["module"]]: sign for sign in facts.signs("no-module") if sign.details["module"] in MODULES
-    }
+    named = [(sign.details.get("module", "torch"), sign) for sign in facts.signs("no-module", "no-framework")]
+    return {MODULES[module]: sign for module, sign in named if module in MODULES}
 
 
 @rule("module-shadowed", Layer.PYTHON, explains=f"{IMPORT_FAULTS} companion-version-mismatch")
@@ -53,22 +52,14 @@ def wrong_interpreter(facts: Facts) -> Iterator[Diagnosis]:
     """Each Python environment, and so each Jupyter kernel, has packages of its own. The framework is installed,
     but not in the one that runs."""
     environment, unfound = facts.environment, unfound_frameworks(facts)
-    if not environment.installed_elsewhere:
-        return
-    places = environment.installed_elsewhere
-    fix = (
-        "Run the program with that environment's Python. In a notebook, choose its kernel, or install into the "
-        "running one with %pip install."
-    )
-    if facts.source == "machine":
-        fix = "If that is where you train, activate it, or check it with:"
-        fix += commands.command(facts, "rigcheck", "check", "--python", next(iter(places.values())))
-    yield Diagnosis(
-        f"{listed(map(title_of, places))} {'is' if len(places) == 1 else 'are'} installed, but in another environment",
-        [*unfound.values(), *(f"{title_of(backend)} is in {place}." for backend, place in places.items())],
-        fix,
-        severity="error" if unfound else "info",
-    )
+    places = {backend: place for backend, place in environment.installed_elsewhere.items() if backend in unfound}
+    if places:
+        yield Diagnosis(
+            f"{listed(map(title_of, places))} {'are' if len(places) > 1 else 'is'} in another environment",
+            [*unfound.values(), *(f"{title_of(backend)} is in {place}." for backend, place in places.items())],
+            "Run the program with that environment's Python. In a notebook, choose its kernel, or install into the "
+            "running one with %pip install.",
+        )
 
 
 @rule("framework-missing", Layer.PYTHON, severity="info")
@@ -89,25 +80,25 @@ def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
         )
     elif facts.source == "machine" and environment.frameworks and not environment.present_frameworks:
         gpus, names = hardware.training_gpus(facts), [title_of(item.backend) for item in environment.frameworks]
-        index = ("--index-url", "https://download.pytorch.org/whl/cpu") if facts.system.os == "linux" else ()
-        steps = (
-            installs.gpu_build(facts, None, gpus)
-            if gpus
-            else "Install its small CPU build:" + installs.replace(facts, [], "torch", *index)
-        )
+        fix = "PyTorch is a good start. "
+        if gpus:
+            fix += installs.gpu_build(facts, None, gpus)
+        else:
+            index = ("--index-url", f"{builds.TORCH_INDEX}cpu") if facts.system.os == "linux" else ()
+            fix += "Install its small CPU build:" + installs.replace(facts, [], "torch", *index)
+        for backend, place in list(environment.installed_elsewhere.items())[:1]:
+            other = commands.command(facts, "rigcheck", "check", "--python", place)
+            fix = f"Another environment has {title_of(backend)}. If you train there, choose it:{other}Otherwise {fix}"
+        subject = "No deep-learning framework is" if names[1:] else f"{names[0]} is not"
         yield Diagnosis(
-            f"{names[0]} is not installed in this environment"
-            if len(names) == 1
-            else "No deep-learning framework is installed in this environment",
-            [f"{environment.executable} has no {listed(names, 'or')}."],
-            f"If you train in another environment, choose that one. Otherwise PyTorch is a good start. {steps}",
+            f"{subject} installed in this environment", [f"{environment.executable} has no {listed(names, 'or')}."], fix
         )
 
 
 def refused_framework(facts: Facts) -> tuple[Sign, str, str | None] | None:
     """The framework, and its version, that an installer found no build of."""
     for sign in facts.signs("no-distribution", "no-wheel"):
-        if named := re.search(REQUIREMENT, sign.line):
+        if named := re.search(REQUIREMENT, sign.details.get("requirement", sign.line)):
             name = packages.canonical(named[1])
             # tensorflow-gpu was folded into tensorflow in 2.12.
             return sign, name if named[2] else name.removesuffix("-gpu"), named[2]

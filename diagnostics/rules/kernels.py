@@ -63,7 +63,7 @@ def _by_build(gpu: Gpu, framework: Framework, facts: Facts) -> Misfit | None:
     if not targets and nvidia.predates(cuda, capability) and framework.backend == "torch":
         return Misfit("new", gpu, framework, [f"{context.named(framework)} is for CUDA {cuda}, which predates it."])
     cudnn = packages.version_of(facts.environment, "nvidia-cudnn-cu12")
-    if cuda and capability < nvidia.TURING and numbers(cudnn) >= (9, 11):
+    if framework.build.accelerator != "cpu" and capability < nvidia.TURING and numbers(cudnn) >= (9, 11):
         return Misfit("old", gpu, framework, [f"cuDNN {cudnn} supports only 7.5 and later."], is_cudnn=True)
     return None
 

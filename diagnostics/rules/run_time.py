@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from diagnostics.backends import title_of
+from diagnostics.knowledge import visibility
 from diagnostics.report.facts import Facts, Sign
 from diagnostics.report.wording import counted, gpu_name, size
 from diagnostics.rules import commands, context
@@ -79,6 +80,7 @@ def gpu_busy(facts: Facts) -> Iterator[Diagnosis]:
     signs = facts.signs("gpu-in-use") + held_by_others(facts)
     starved = facts.signs("out-of-memory", "no-memory-at-all", "handle-failed")
     gpus = facts.gpus_of("nvidia")
+    first_choice = next(iter(visibility.cuda_order(facts) or []), None)
     taken = [
         gpu
         for gpu in gpus
@@ -91,7 +93,7 @@ def gpu_busy(facts: Facts) -> Iterator[Diagnosis]:
         and all(len(gpu.processes or []) < 2 for gpu in taken)
         and not facts.signs("tensorflow-reserved")
     )
-    is_blocking = taken and (starved and not is_own if facts.source == "paste" else gpus[0] in taken)
+    is_blocking = taken and (starved and not is_own if facts.source == "paste" else first_choice in taken)
     if signs or is_blocking:
         free = [gpu for gpu in gpus if gpu not in taken and gpu.index is not None] if taken else []
         fix = "See who holds it, and stop your own old jobs or wait for other people's:" + commands.lines("nvidia-smi")

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from diagnostics.sharing.store import Store
-from tests.support.processes import assert_nothing_left, processes_of_this_test, wait_until
+from tests.support.processes import ROOT, assert_nothing_left, processes_of_this_test, wait_until
 from tests.support.reports import cpu, judged, trained, working
 
 pytestmark = pytest.mark.browser
@@ -113,3 +113,28 @@ def test_stored_reports_open_by_link_and_can_be_deleted(start_server, page, expe
     expect(page.get_by_text("Nothing is here yet")).to_be_visible()
     page.goto(f"{server.address}/report?id={report.id}")
     expect(page.get_by_role("alert")).to_contain_text("No stored report has the id")
+
+
+def test_a_paste_and_a_file_are_explained(start_server, page, expect, photograph, tmp_path):
+    samples = ROOT / "tests/pastes/samples"
+    page.goto(start_server().link)
+    page.get_by_role("link", name="Explain").click()
+    explain = page.get_by_role("button", name="Explain", exact=False).last
+    expect(page.get_by_role("heading", name="Explain an error")).to_be_visible()
+    explain.click()
+    expect(page.get_by_role("alert")).to_contain_text("no text to explain")
+
+    page.get_by_role("textbox").fill((samples / "33.txt").read_text())
+    explain.click()
+    expect(page.locator(".rc-sentence")).to_contain_text("GTX 1050 is too old")
+    expect(page.locator(".rc-command").first).to_contain_text("whl/cu126")
+    photograph("explain", height=1750)
+
+    page.get_by_role("textbox").fill("")
+    (tmp_path / "log.txt").write_text((samples / "34.txt").read_text(), encoding="utf-16")
+    page.locator("input[type=file]").set_input_files(tmp_path / "log.txt")
+    expect(page.get_by_text("log.txt")).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    explain.click()
+    expect(page.locator(".rc-sentence")).to_contain_text("native Windows")
+    photograph("explain-phone", height=1750, width=390)

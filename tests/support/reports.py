@@ -17,7 +17,9 @@ def gpu(**fields):
 
 
 def working(backend, *devices, **fields):
-    return Framework(backend=backend, state="working", devices=list(devices), **fields)
+    return Framework(
+        backend=backend, state="working", devices=list(devices), sees_gpu=any(item.is_gpu for item in devices), **fields
+    )
 
 
 def trained(backend, device, rate, **fields):
