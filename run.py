@@ -92,18 +92,22 @@ def prepare(environment: Path, requirements: Path) -> Path:
     return python
 
 
+def install_from_debian(package: str) -> bool:
+    """Only for root, as in a container or on a CI machine."""
+    return (
+        sys.platform == "linux"
+        and os.geteuid() == 0
+        and succeeds("apt-get", "update", "-qq")
+        and succeeds("apt-cache", "show", package, quiet=True)
+        and succeeds("apt-get", "install", "-y", "-qq", package)
+    )
+
+
 def install_browser(python: Path) -> None:
     if any(shutil.which(name) for name in BROWSERS):
         return
     say("Installing Chromium for the browser tests.")
-    from_debian = (
-        sys.platform == "linux"
-        and os.geteuid() == 0
-        and succeeds("apt-get", "update", "-qq")
-        and succeeds("apt-cache", "show", "chromium", quiet=True)
-        and succeeds("apt-get", "install", "-y", "-qq", "chromium")
-    )
-    if not from_debian and not succeeds(python, "-m", "playwright", "install", "chromium"):
+    if not install_from_debian("chromium") and not succeeds(python, "-m", "playwright", "install", "chromium"):
         sys.exit("Could not install a browser. Install Chromium or Chrome, and try again.")
 
 
@@ -112,6 +116,8 @@ def test(python: Path, pytest_arguments: list[str]) -> int:
     for requirements in sorted((ROOT / "tests" / "environments").glob("*.txt")):
         prepare(ROOT / f".venv-{requirements.stem}", requirements)
     install_browser(python)
+    if not Path("/etc/OpenCL/vendors/rusticl.icd").exists():
+        install_from_debian("mesa-opencl-icd")  # An OpenCL device with no GPU. Its test skips without it.
     steps = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *pytest_arguments])
     return max(abs(subprocess.call([str(python), "-m", *step], cwd=ROOT)) for step in steps)
 

@@ -40,7 +40,7 @@ def test_the_labelled_cause_comes_first(example):
 
 def test_every_code_has_a_paste():
     seen = {finding.code for example in EXAMPLES for finding in explain(example.text).findings}
-    assert set(RULES) - seen == {"package-broken"}  # Found only by importing.
+    assert set(RULES) - seen == {"package-broken", "fastai-device-wrong"}  # Found only by running.
 
 
 def test_every_kind_of_message_is_used_by_a_rule_or_reader():

@@ -39,7 +39,7 @@ def test_nvml_describes_the_gpu(report):
         assert gpu["capability"] >= [3, 0]
 
 
-@pytest.mark.parametrize("backend", ["torch", "tensorflow"])
+@pytest.mark.parametrize("backend", ["torch", "tensorflow", "jax", "fastai"])
 def test_training_on_the_gpu_is_verified_and_five_times_the_cpu(report, backend):
     assert cuda_framework(report, backend)["state"] == "working"
     measurements = [item for item in report["measurements"] if item["backend"] == backend]

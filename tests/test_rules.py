@@ -24,7 +24,7 @@ from diagnostics.report.overview import machine_rows
 from diagnostics.rules import commands, installs
 from diagnostics.rules.engine import RULES, diagnose
 from scripts import write_codes_page
-from tests.support.reports import cpu, gpu
+from tests.support.reports import cpu, gpu, working
 
 
 def machine(*gpus, driver=None, torch=None, tensorflow=None, packages=(), system=(), python="3.12.4", **fields):
@@ -260,3 +260,20 @@ def test_a_cuda_build_with_its_own_list_is_believed_over_the_table():
 def test_rules_explain_only_codes_that_exist_and_the_docs_list_them_all():
     assert {code for rule in RULES.values() for code in rule.explains} <= set(RULES)
     assert write_codes_page.PAGE.read_text(encoding="utf-8") == write_codes_page.page(), "run scripts.write_codes_page"
+
+
+def test_fastai_on_the_cpu_beside_a_gpu_that_torch_uses():
+    facts = machine("Intel Arc B580")
+    arc = gpu(id="xpu:0", kind="xpu", name="Intel Arc B580", ran_on="xpu:0")
+    facts.environment.frameworks = [working("torch", cpu(), arc), working("fastai", cpu(is_default=True))]
+    (finding,) = diagnose(facts)
+    assert (finding.code, 'torch.device("xpu:0")' in finding.fix) == ("fastai-device-wrong", True)
+
+
+def test_fastai_shares_the_cause_of_torchs_missing_gpu():
+    facts = machine("RTX 4090", driver="580.65.06")
+    facts.environment.frameworks = [
+        working("torch", cpu(), build=Build(accelerator="cpu")),
+        working("fastai", cpu(is_default=True)),
+    ]
+    assert alarms(facts) == ["cpu-only-build"]

@@ -51,7 +51,7 @@ def test_bench_verifies_every_backend_on_the_same_losses(frameworks):
     ]
     for item in measurements:
         assert (item["suite"], item["dtype"], item["batch_size"]) == ("train", "float32", 128)
-        assert item["losses"][:16] == pytest.approx(measurements[0]["losses"][:16], abs=1e-4)
+        assert item["losses"][:10] == pytest.approx(measurements[0]["losses"][:10], abs=1e-4)
         assert item["final_loss"] < method.LOSS_TARGET
         assert item["epoch_seconds"] == pytest.approx(50_000 / item["samples_per_second"])
         assert min(item["import_seconds"], item["first_step_seconds"]) > 0

@@ -20,21 +20,22 @@ def describe(candidate: Candidate) -> str:
     return " · ".join(filter(None, (f"{candidate.name} ({candidate.source})", frameworks, place)))
 
 
-def choose_environment() -> str | None:
-    labels = {str(candidate.executable): describe(candidate) for candidate in discover()}
+def choose_environments() -> tuple[str, ...]:
+    candidates = discover()
+    labels = {str(candidate.executable): describe(candidate) for candidate in candidates}
     last_run = state.RUNNER.run
     chosen = last_run.request.pythons if last_run else list(labels)[:1]
-    options = list(dict.fromkeys([*labels, *chosen]))
-    return st.selectbox(
-        "Python environment to examine",
-        options,
-        index=options.index(chosen[0]) if chosen else None,
+    picked = st.multiselect(
+        "Python environments to examine",
+        list(dict.fromkeys([*labels, *chosen])),
+        default=chosen,
         format_func=lambda path: labels.get(path, path),
         accept_new_options=True,
-        placeholder="Type the path of a Python, or of an environment's folder",
-        help="Each environment has its own packages. Choose the one that you train in.",
-        key="environment",
+        placeholder="Pick one or several, or type the path of a Python or of an environment's folder",
+        help="Each environment has its own packages. Choose the one that you train in, or several to compare.",
+        key="environments",
     )
+    return tuple(picked)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
@@ -50,10 +51,10 @@ def follow(run: Run) -> None:
 
 
 def offer_run() -> None:
-    python = choose_environment()
+    pythons = choose_environments()
     st.caption("Pick one, or type a path and press Enter. Nothing is installed or changed there.")
     if st.button("Run diagnostics", type="primary", icon=":material/play_arrow:"):
-        state.RUNNER.start(Request("bench", (python,) if python else ()))
+        state.RUNNER.start(Request("bench", pythons))
         st.session_state["following"] = True
         st.rerun()
     if state.RUNNER.error:

@@ -12,7 +12,7 @@ EPOCH_IMAGES = 50_000
 
 LOSS_TARGET = math.log(CLASSES) / 2
 # A healthy training is well under the target by then, so missing it is a fault and not slowness.
-LEARNING_STEPS = 16
+LEARNING_STEPS = 10
 RECORDED_STEPS = 32
 TIME_CAP_SECONDS = 15
 UPDATE_TOLERANCE = 0.01

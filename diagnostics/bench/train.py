@@ -12,7 +12,7 @@ from diagnostics.bench.workloads import training_job
 from diagnostics.probes.interpreter import variables_for
 from diagnostics.processes.workers import Event, Outcome, own_python, run_worker
 from diagnostics.report.facts import Device, Environment
-from diagnostics.report.model import Measurement
+from diagnostics.report.model import Measurement, UpdateCheck
 from diagnostics.worker.interface import Tensor
 
 # Each would lower the precision, or move work off the device, for one backend and not the others.
@@ -120,16 +120,7 @@ def _judge(outcome: Outcome, case: Case) -> None:
         item.verified, item.note = False, f"it was asked of {device.id}, but ran on {device.ran_on}."
         item.samples_per_second = item.epoch_seconds = None
         return
-    faults = [
-        f"On the {check.network} network, one step's update is wrong for "
-        + ", ".join(
-            f"{name} ({'not a number' if error is None else f'{error:.0%} off'})"
-            for name, error in check.faults.items()
-        )
-        + f". The tolerance is {check.tolerance:.0%}."
-        for check in item.updates
-        if check.faults
-    ]
+    faults = [_describe(check) for check in item.updates if check.faults]
     has_learned = item.final_loss is not None and item.final_loss < method.LOSS_TARGET
     if item.final_loss is None:
         faults.append("The loss became infinite or not a number.")
@@ -144,3 +135,11 @@ def _judge(outcome: Outcome, case: Case) -> None:
         item.verified = True
     else:
         item.note = f"its updates are right, but only {item.steps} steps fitted in the time cap, too few to learn."
+
+
+def _describe(check: UpdateCheck) -> str:
+    def distance(error: float | None) -> str:
+        return "not a number" if error is None else f"{error:.0%} off" if error < 2 else f"{error:.0f}-fold off"
+
+    weights = ", ".join(f"{name} ({distance(error)})" for name, error in check.faults.items())
+    return f"On the {check.network} network, one step's update is outside {check.tolerance:.0%} for {weights}."

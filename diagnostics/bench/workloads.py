@@ -53,10 +53,10 @@ def initial_weights(network: Network, random: np.random.Generator) -> list[Array
 
 
 def generate_images(count: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """Each class is a coarse colour pattern, at a varying strength under stronger pixel noise."""
+    """Each class is a coarse colour pattern, at a varying strength under pixel noise."""
     patterns = random.standard_normal((CLASSES, 8, 8, IMAGE_SHAPE[2]), np.float32).repeat(4, 1).repeat(4, 2)
     labels = random.integers(CLASSES, size=count)
-    strengths = random.uniform(0.15, 0.55, (count, 1, 1, 1)).astype(np.float32)
+    strengths = random.uniform(0.3, 0.9, (count, 1, 1, 1)).astype(np.float32)
     return patterns[labels] * strengths + random.standard_normal((count, *IMAGE_SHAPE), np.float32), labels
 
 

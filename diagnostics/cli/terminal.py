@@ -55,7 +55,8 @@ def show(report: Report, as_json: bool, redacted: bool, store_error: str | None)
 def render(report: Report) -> str:
     lines = ["", click.style(_wrap(report.verdict.text), fg=COLOURS[report.verdict.tone], bold=True)]
     for finding in report.findings:
-        lines += _finding(finding)
+        is_one_of_several = finding.backend and len(report.facts.environments) > 1
+        lines += _finding(finding, f", environment {(finding.environment or 0) + 1}" if is_one_of_several else "")
     if report.measurements:
         lines += _measurements(report.measurements)
     rows = overview.machine_rows(report.facts)
@@ -68,20 +69,20 @@ def render(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _finding(finding: Finding, place: str) -> Iterator[str]:
     label = click.style(finding.severity, fg=COLOURS[finding.severity], bold=True)
-    yield f"\n{label} {click.style(printable(finding.title), bold=True)} [{finding.code}]"
+    yield f"\n{label} {click.style(printable(finding.title), bold=True)} [{finding.code}{place}]"
     yield _wrap(finding.why, "  ")
-    for place, line in enumerate(printable("\n".join(finding.evidence)).splitlines()):
-        yield f"  {'' if place else 'Seen:':<9}{line}"
+    for number, line in enumerate(printable("\n".join(finding.evidence)).splitlines()):
+        yield f"  {'' if number else 'Seen:':<9}{line}"
     for label, text in (("Fix:", finding.fix), ("Confirm:", finding.confirm)):
-        for place, (is_code, part) in enumerate(wording.paragraphs(printable(text))):
+        for number, (is_code, part) in enumerate(wording.paragraphs(printable(text))):
             if is_code:
                 yield click.style(textwrap.indent(part, " " * 13), fg="cyan")
             else:
-                yield _wrap(part, f"  {'' if place else label:<9}")
-    for place, symptom in enumerate(finding.symptoms):
-        yield _wrap(f"{symptom.title} [{symptom.code}]", f"  {'' if place else 'Causes:':<9}")
+                yield _wrap(part, f"  {'' if number else label:<9}")
+    for number, symptom in enumerate(finding.symptoms):
+        yield _wrap(f"{symptom.title} [{symptom.code}]", f"  {'' if number else 'Causes:':<9}")
 
 
 def _measurements(measurements: list[Measurement]) -> Iterator[str]:

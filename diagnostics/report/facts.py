@@ -129,13 +129,20 @@ class Failure(Record, kw_only=True):
 
 
 class Device(Record, kw_only=True):
-    """A device as one framework sees it. `id` is that framework's own spelling."""
+    """A device as one framework sees it. `id` is that framework's own spelling, except that a CPU's is `cpu`.
+
+    `is_default` says whether the framework itself would pick it, for those that pick.
+    """
 
     id: str
     kind: str
     name: str | None = None
     uuid: str | None = None
     memory_bytes: int | None = None
+    own_id: str | None = None
+    experimental: bool | None = None
+    is_default: bool | None = None
+    available: bool = True
     ran_on: str | None = None
     wrong_results: list[str] = []
     failure: Failure | None = None
@@ -168,7 +175,7 @@ class Framework(Record, kw_only=True):
 
     @property
     def gpus(self) -> list[Device]:
-        return [device for device in self.devices or [] if device.is_gpu]
+        return [device for device in self.devices or [] if device.is_gpu and device.available]
 
 
 class Package(Record, kw_only=True):

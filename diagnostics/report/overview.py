@@ -120,6 +120,7 @@ def framework_row(framework: Framework, facts: Facts) -> Row:
 
 def _device_state(device: Device, facts: Facts) -> str:
     name = wording.device_name(device, facts) + (f" ({device.id})" if device.is_gpu else "")
+    name += ", experimental" if device.experimental else ""
     if device.failure:
         return f"fails on {name}"
     if device.wrong_results:

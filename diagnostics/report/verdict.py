@@ -105,6 +105,8 @@ def _agree(names: list[str], predicate: str) -> str:
 def _predicate(framework: Framework, measurements: list[Measurement], facts: Facts) -> str:
     if framework.state in FAILURES:
         return FAILURES[framework.state]
+    if not all(device.available for device in framework.devices or []):
+        return "[picks|pick] a GPU that is not available"
     if framework.devices is None:
         return "[is|are] installed"
     if wrong := [wording.device_name(device, facts) for device in framework.devices if device.wrong_results]:

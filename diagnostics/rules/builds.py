@@ -1,5 +1,6 @@
 """A framework's build against the machine that it is on."""
 
+import re
 from collections.abc import Iterator
 
 from diagnostics.backends import title_of
@@ -37,7 +38,8 @@ def cpu_only_build(facts: Facts) -> Iterator[Diagnosis]:
         signs = [sign for sign in facts.signs(*kinds) if sign.backend == backend]
         accelerator = framework.build.accelerator
         is_cpu = accelerator == "cpu" or (signs and accelerator in (None, "metal"))
-        if not is_cpu or framework.sees_gpu or is_tensorflow_on_windows(facts, framework):
+        has_plugin = any(re.fullmatch(f"{backend}-directml.*", name) for name in facts.environment.packages)
+        if not is_cpu or has_plugin or framework.sees_gpu or is_tensorflow_on_windows(facts, framework):
             continue
         if (is_mac and backend != "torch") or (backend == "jax" and facts.system.os == "windows"):
             continue

@@ -15,7 +15,7 @@ __all__ = ["RULES", "diagnose"]
 
 SUBJECTS = """
     interpreter damage dependencies companions variables access nvidia_driver builds kernels native_libraries apple
-    amd_intel plaidml run_time outcomes notices
+    amd_intel plaidml fastai run_time outcomes notices
 """.split()
 SEVERITIES = ("error", "warning", "info")
 MOST_EVIDENCE = 8

@@ -8,7 +8,7 @@ from diagnostics.knowledge.hardware import training_gpus
 from diagnostics.report.facts import Device, Facts, Failure, Framework
 from diagnostics.report.wording import device_name
 from diagnostics.rules import commands, context, installs
-from diagnostics.rules.registry import Diagnosis, Layer, rule
+from diagnostics.rules.registry import WORKAROUNDS, Diagnosis, Layer, rule
 
 SHOWN_LINES = 8
 
@@ -39,13 +39,16 @@ def wrong_results(facts: Facts) -> Iterator[Diagnosis]:
         if device.wrong_results:
             title = title_of(framework.backend)
             hardware = "Undo any overclocking, and update the GPU's driver. " if device.is_gpu else ""
+            fix = (
+                f"Do not train on {device.id} with this set-up. {hardware}Try another release of {title} in a new "
+                f"environment. If it is wrong there too, send this report to {title}'s maintainers."
+            )
             yield Diagnosis(
                 f"{title} computes wrong results on your {device_name(device, facts)}",
                 device.wrong_results,
-                f"Do not train on {device.id} with this set-up. {hardware}Try another release of {title} in a "
-                f"new environment. If it is wrong there too, send this report to {title}'s maintainers.",
+                WORKAROUNDS.get((framework.backend, device.kind), fix),
                 framework.backend,
-                confirm="The training should then be verified by:" + commands.lines("rigcheck bench"),
+                confirm="This tests the framework's ordinary training again:" + commands.lines("rigcheck bench"),
             )
     if signs := facts.signs("results-differ"):
         fix = "Upgrade the framework, and compare again in float32. Until they agree, run that operation on the CPU."
@@ -125,7 +128,7 @@ def framework_crashed(facts: Facts) -> Iterator[Diagnosis]:
     failures += [
         (framework, device.failure, f" on your {device_name(device, facts)}")
         for framework, device in devices_of(facts)
-        if device.failure
+        if device.failure and device.available
     ]
     for framework, failure, place in failures:
         title = title_of(framework.backend)

@@ -5,10 +5,40 @@ from collections.abc import Iterator
 
 from diagnostics.knowledge import packages
 from diagnostics.knowledge.hardware import training_gpus
+from diagnostics.knowledge.table import numbers
 from diagnostics.report.facts import Facts
 from diagnostics.rules import commands, context
 from diagnostics.rules.context import NO_GPU, NO_IMPORT
-from diagnostics.rules.registry import Diagnosis, Layer, rule
+from diagnostics.rules.registry import WORKAROUNDS, Diagnosis, Layer, rule
+
+WORKAROUNDS["plaidml", "cpu"] = (
+    "Do not use fit or train_on_batch on this device, and distrust models that were trained so. PlaidML is archived "
+    "and will not be mended: prefer another framework on a CPU. To stay, compute the gradients first and apply them "
+    "yourself. After model.compile, call this step(images, labels, rate) for each batch:"
+) + commands.lines(
+    "from keras import backend as K, losses",
+    "",
+    "targets = K.placeholder(model.output_shape)",
+    "loss = K.mean(losses.get(model.loss)(targets, model.output))",
+    "compute = K.function([model.input, targets], [loss] + K.gradients(loss, model.trainable_weights))",
+    "",
+    "def step(images, labels, rate):",
+    "    value, *gradients = compute([images, labels])",
+    "    for weight, gradient in zip(model.trainable_weights, gradients):",
+    "        K.set_value(weight, K.get_value(weight) - rate * gradient)",
+    "    return value",
+)
+
+
+def first_lines(facts: Facts) -> str:
+    """What has to come before `import keras`."""
+    is_old = (0,) < numbers(facts.environment.python_version) < (3, 10)
+    return commands.lines(
+        "import os",
+        'os.environ["KERAS_BACKEND"] = "plaidml.keras.backend"',
+        *([] if is_old else ["import collections.abc", "collections.Iterable = collections.abc.Iterable"]),
+        "import keras",
+    )
 
 
 @rule("plaidml-library-missing", Layer.PACKAGES, explains=f"{NO_IMPORT} plaidml-not-configured")
@@ -56,12 +86,19 @@ def plaidml_not_configured(facts: Facts) -> Iterator[Diagnosis]:
     """PlaidML computes on the one device that its settings name, and stops if they name none, several, or one
     that is not there."""
     if signs := facts.signs("plaidml-unconfigured", "plaidml-no-device"):
-        yield Diagnosis(
-            "PlaidML has no device chosen",
-            [*signs[:2], context.variable_line(facts, "PLAIDML_DEVICE_IDS")],
-            "Choose one, and enable experimental devices if your GPU is not offered:" + commands.lines("plaidml-setup"),
-            "plaidml",
+        framework = facts.environment.framework("plaidml")
+        devices = [device for device in (framework and framework.devices) or [] if device.runs]
+        fix = "Choose one, and enable experimental devices if your GPU is not offered:" + commands.lines(
+            "plaidml-setup"
         )
+        if best := max(devices, key=lambda device: (device.is_gpu, not device.experimental), default=None):
+            fix += "Or, for this shell only:" + commands.together(
+                commands.set_variable(facts, "PLAIDML_DEVICE_IDS", best.own_id or best.id),
+                commands.set_variable(facts, "PLAIDML_EXPERIMENTAL", "1") if best.experimental else "",
+            )
+        found = [f"It could use {item.own_id}{' (experimental)' * bool(item.experimental)}." for item in devices]
+        evidence = [*signs[:2], context.variable_line(facts, "PLAIDML_DEVICE_IDS"), *found]
+        yield Diagnosis("PlaidML has no device chosen", evidence, fix, "plaidml")
 
 
 @rule("plaidml-backend-not-active", Layer.PYTHON, explains=f"{NO_GPU} framework-missing")
@@ -74,10 +111,12 @@ def plaidml_backend_not_active(facts: Facts) -> Iterator[Diagnosis]:
     ]
     chosen = facts.variables.get("KERAS_BACKEND")
     is_meant = facts.environment.framework("plaidml") or packages.version_of(facts.environment, "plaidml")
+    fix = "Begin the program with these lines, and import from keras everywhere, never from tensorflow.keras:"
     if signs and is_meant and facts.source == "paste" and not facts.signs("plaidml-opened"):
+        evidence = [*signs[:3], context.variable_line(facts, "KERAS_BACKEND")]
+        yield Diagnosis("Keras is not running on PlaidML", evidence, fix + first_lines(facts))
+    elif is_meant and facts.source == "machine" and chosen != "plaidml.keras.backend":
+        seen = context.variable_line(facts, "KERAS_BACKEND") or "KERAS_BACKEND is not set."
         yield Diagnosis(
-            "Keras is not running on PlaidML",
-            [*signs[:3], chosen and f"KERAS_BACKEND={chosen}"],
-            "Begin the program with these lines, and import from keras everywhere, never from tensorflow.keras:"
-            + commands.lines("import os", 'os.environ["KERAS_BACKEND"] = "plaidml.keras.backend"', "import keras"),
+            "Your program must tell Keras to use PlaidML", [seen], fix + first_lines(facts), "plaidml", "info"
         )

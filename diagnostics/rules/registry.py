@@ -49,6 +49,8 @@ class Rule(NamedTuple):
 
 
 RULES: dict[str, Rule] = {}
+# What to do about wrong results, by backend and kind of device, where a way round is known.
+WORKAROUNDS: dict[tuple[str, str], str] = {}
 
 
 def rule(code: str, layer: Layer, *, severity: Severity = "error", explains: str = "") -> Callable[[Judge], Judge]:

@@ -56,9 +56,10 @@ class Check:
         self._facts.environments = environments.result()
         inventories = [Inventory(environment, backends) for environment in self._facts.environments]
         jobs = []
-        for environment in [] if quick else self._facts.environments:
+        for number, environment in enumerate([] if quick else self._facts.environments, 1):
+            place = f" (environment {number})" if len(inventories) > 1 else ""
             for framework in environment.present_frameworks:
-                step = self._progress.add(title_of(framework.backend), weight=0.5)
+                step = self._progress.add(title_of(framework.backend) + place, weight=0.5)
                 jobs.append(pool.submit(self._framework, step, framework, environment))
         for inventory in inventories:
             inventory.examine()

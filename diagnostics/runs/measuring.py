@@ -24,7 +24,7 @@ def answers_to(device: Device, name: str) -> bool:
     families = {family, device.kind} | ({"gpu"} if device.is_gpu else set())
     families |= {"mps"} if device.kind == "metal" else set()
     wanted_family, _, wanted_number = name.lower().partition(":")
-    return name == device.id or (wanted_family in families and wanted_number in ("", number or "0"))
+    return name in (device.id, device.own_id) or (wanted_family in families and wanted_number in ("", number or "0"))
 
 
 def plan_cases(facts: Facts, backends: Sequence[str], devices: Sequence[str]) -> list[Case]:
@@ -32,7 +32,7 @@ def plan_cases(facts: Facts, backends: Sequence[str], devices: Sequence[str]) ->
         (index, environment, framework)
         for index, environment in enumerate(facts.environments)
         for framework in environment.frameworks
-        if framework.state == "working"
+        if framework.state == "working" and (not backends or framework.backend in backends)
     ]
     if not backends or BASELINE in backends:
         cpu = Device(id="cpu", kind="cpu", ran_on="cpu")

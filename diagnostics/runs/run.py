@@ -4,7 +4,7 @@ import threading
 import time
 from typing import NamedTuple
 
-from diagnostics.backends import FRAMEWORKS
+from diagnostics.backends import FRAMEWORKS, builds_on
 from diagnostics.errors import Cancelled
 from diagnostics.report.model import Kind, Report
 from diagnostics.runs.checking import Check
@@ -35,7 +35,8 @@ class Run:
     def execute(self) -> Report:
         """Raises InputError for an interpreter that cannot be examined."""
         request = self.request
-        backends = [name for name in FRAMEWORKS if not request.backends or name in request.backends]
+        wanted = {*request.backends, *map(builds_on, request.backends)}
+        backends = [name for name in FRAMEWORKS if not wanted or name in wanted]
         if request.kind == "bench":
             self.progress.unlisted = 3
         try:

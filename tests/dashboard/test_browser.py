@@ -1,14 +1,23 @@
 """The dashboard in real Chromium."""
 
 import os
+import platform
 
 import pytest
 
+from diagnostics.backends import BACKENDS
 from diagnostics.sharing.store import Store
+from tests.support.environments import Venv
 from tests.support.processes import ROOT, assert_nothing_left, processes_of_this_test, wait_until
 from tests.support.reports import cpu, judged, trained, working
 
 pytestmark = pytest.mark.browser
+
+
+def add_environment(page, path):
+    page.get_by_role("combobox").fill(str(path))
+    page.get_by_role("option", name=f"Add: {path}").click()
+    page.get_by_role("heading").first.click()
 
 
 def activated(environment):
@@ -57,8 +66,8 @@ def test_from_the_link_through_the_button_to_an_offline_page(
 def test_a_typed_path_is_examined_or_refused(start_server, empty, page, expect, photograph):
     page.goto(start_server().link)
     for path in ("/no/<b>such</b>/**python**", str(empty.folder)):
-        page.get_by_role("combobox").fill(path)
-        page.get_by_role("option", name=f"Add: {path}").click()
+        page.get_by_role("button", name="Clear all").click()
+        add_environment(page, path)
         page.get_by_role("button", name="Run diagnostics").click()
         if "such" in path:
             expect(page.get_by_role("alert")).to_contain_text("**python**: it does not exist")
@@ -138,3 +147,19 @@ def test_a_paste_and_a_file_are_explained(start_server, page, expect, photograph
     explain.click()
     expect(page.locator(".rc-sentence")).to_contain_text("native Windows")
     photograph("explain-phone", height=1750, width=390)
+
+
+@pytest.mark.frameworks
+@pytest.mark.skipif((platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="needs all seven")
+def test_seven_backends_from_three_environments_share_one_chart(start_server, frameworks, page, expect, photograph):
+    page.goto(start_server(env=activated(frameworks)).link)
+    for name in ("others", "plaidml"):
+        add_environment(page, Venv.prepared(name).folder)
+    photograph("three-environments")
+    page.get_by_role("button", name="Run diagnostics").click()
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(8, timeout=500_000)
+    labels = " ".join(page.locator(".js-plotly-plot").first.locator(".ytick").all_text_contents())
+    assert all(entry.title in labels for entry in BACKENDS.values())
+    assert "environment 2" in labels
+    expect(page.locator(".bartext", has_text="wrong results")).to_have_count(1)
+    photograph("seven", height=4200)

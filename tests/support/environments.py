@@ -22,6 +22,13 @@ class Venv:
         return cls(folder)
 
     @classmethod
+    def create_with(cls, python, folder, *requirements):
+        subprocess.run([python, "-m", "venv", folder], check=True)
+        made = cls(folder)
+        subprocess.run([made.python, "-m", "pip", "install", "-q", *requirements], check=True, capture_output=True)
+        return made
+
+    @classmethod
     def prepared(cls, name):
         """One that `python run.py test` builds from tests/environments/NAME.txt."""
         folder = ROOT / f".venv-{name}"

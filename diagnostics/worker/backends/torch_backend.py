@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib.util
+import traceback
 from typing import Any
 
 import torch
@@ -19,8 +21,26 @@ def to_torch(tensor: Tensor) -> Any:
     return torch.tensor(tensor.values.tolist()).reshape(tensor.shape)
 
 
-def device_id(tensor: Any) -> str:
-    return "mps" if tensor.device.type == "mps" else str(tensor.device)
+def device_id(device: Any) -> str:
+    return "mps" if device.type == "mps" else str(device).replace("privateuseone", "dml")
+
+
+def torch_device(device: str) -> Any:
+    if device.startswith("dml:"):
+        return importlib.import_module("torch_directml").device(int(device[4:]))
+    return torch.device(device)
+
+
+def directml_devices() -> list[dict[str, Any]]:
+    if importlib.util.find_spec("torch_directml") is None:
+        return []
+    try:
+        plugin = importlib.import_module("torch_directml")
+    except Exception:  # The rest of torch still works. The rules read the traceback.
+        traceback.print_exc()
+        return []
+    names = (plugin.device_name(index).strip("\0 ") for index in range(plugin.device_count()))
+    return [{"id": f"dml:{index}", "kind": "directml", "name": name} for index, name in enumerate(names)]
 
 
 def is_available(module: Any) -> bool:
@@ -60,20 +80,27 @@ def build_network(job: Job) -> Any:
 
 
 class TorchTrainer(Trainer):
-    def __init__(self, device: Any, job: Job) -> None:
+    def __init__(self, device: str, job: Job) -> None:
         use_strict_float32()
-        self.device = torch.device(device)
+        self.device = torch_device(device)
         self.shapes = [tensor.shape for tensor in job.weights]
         self.network = build_network(job).to(self.device)
-        self.optimizer = torch.optim.SGD(self.network.parameters(), lr=job.learning_rate)
-        self.images = [to_torch(batch).permute(0, 3, 1, 2).contiguous().to(device) for batch in job.images]
-        self.labels = [torch.tensor(batch).to(device) for batch in job.labels]
+        self.images = [to_torch(batch).permute(0, 3, 1, 2).contiguous().to(self.device) for batch in job.images]
+        self.labels = [torch.tensor(batch).to(self.device) for batch in job.labels]
+        self.make_optimizer(job)
 
-    def step(self, batch: int) -> Any:
+    def make_optimizer(self, job: Job) -> None:
+        self.optimizer = torch.optim.SGD(self.network.parameters(), lr=job.learning_rate)
+
+    def update(self, batch: int) -> Any:
         self.optimizer.zero_grad()
         loss = nn.functional.cross_entropy(self.network(self.images[batch]), self.labels[batch])
         loss.backward()
         self.optimizer.step()
+        return loss
+
+    def step(self, batch: int) -> Any:
+        loss = self.update(batch)
         # A kept CPU tensor would pin the heap, and spare this loop page faults that a user's loop pays.
         return loss.item() if self.device.type == "cpu" else loss.detach()
 
@@ -95,7 +122,7 @@ class TorchTrainer(Trainer):
         return tensors
 
     def placement(self) -> str:
-        return device_id(next(self.network.parameters()))
+        return device_id(next(self.network.parameters()).device)
 
     def peak_device_bytes(self) -> int | None:
         if self.device.type in ("cuda", "xpu"):
@@ -127,7 +154,7 @@ class TorchBackend(Backend):
                 devices.append(self._describe_gpu(name, index))
         if is_available(getattr(torch.backends, "mps", None)):
             devices.append({"id": "mps", "kind": "metal"})
-        return devices
+        return devices + directml_devices()
 
     def _describe_gpu(self, name: str, index: int) -> dict[str, Any]:
         properties = getattr(torch, name).get_device_properties(index)
@@ -138,9 +165,9 @@ class TorchBackend(Backend):
         return {**device, "memory_bytes": properties.total_memory}
 
     def exercise(self, device: str, matrix: Tensor) -> tuple[list[float], str]:
-        values = to_torch(matrix).to(device)
-        result = nn.functional.conv2d((values @ values)[None, None], torch.ones(1, 1, 3, 3).to(device))
-        return result.cpu().flatten().tolist(), device_id(result)
+        values, ones = (tensor.to(torch_device(device)) for tensor in (to_torch(matrix), torch.ones(1, 1, 3, 3)))
+        result = nn.functional.conv2d((values @ values)[None, None], ones)
+        return result.cpu().flatten().tolist(), device_id(result.device)
 
     def trainer(self, device: str, job: Job) -> Trainer:
         return TorchTrainer(device, job)

@@ -1,0 +1,38 @@
+"""The device that fastai picks for a `Learner`."""
+
+from collections.abc import Iterator
+
+from diagnostics.report.facts import Device, Facts
+from diagnostics.report.wording import device_name
+from diagnostics.rules import commands
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+
+def picked_device(facts: Facts) -> Device | None:
+    fastai = facts.environment.framework("fastai")
+    return next((device for device in (fastai and fastai.devices) or [] if device.is_default), None)
+
+
+@rule("fastai-device-wrong", Layer.RUN_TIME, explains="gpu-not-visible")
+def fastai_device_wrong(facts: Facts) -> Iterator[Diagnosis]:
+    """fastai chooses a device by itself. It takes MPS whenever PyTorch was built with it, even where MPS does not
+    work, and it passes over every GPU that is neither CUDA's nor Apple's."""
+    picked, torch = picked_device(facts), facts.environment.framework("torch")
+    if picked and not picked.available:
+        yield Diagnosis(
+            "fastai picks MPS, which is not available here",
+            [f"default_device() is {picked.id}, but torch.backends.mps.is_available() is False."],
+            "Until MPS works, tell fastai to use the CPU before you make any DataLoaders:"
+            + commands.lines("from fastai.torch_core import default_device", "default_device(False)"),
+            "fastai",
+        )
+    elif picked and not picked.is_gpu and torch and (gpus := [device for device in torch.gpus if device.runs]):
+        gpu = gpus[0]
+        device = "torch_directml.device()" if gpu.kind == "directml" else f'torch.device("{gpu.id}")'
+        yield Diagnosis(
+            f"fastai picks the CPU, although PyTorch can use your {device_name(gpu, facts)}",
+            [f"default_device() is cpu, and PyTorch runs on {gpu.id}."],
+            "Give the DataLoaders the device yourself; the Learner follows them:"
+            + commands.lines(f"dls = dls.to({device})"),
+            "fastai",
+        )

@@ -1,0 +1,123 @@
+"""JAX: one jitted function a step."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..interface import Backend, Job, Tensor, Trainer
+
+# Otherwise JAX reserves three quarters of every GPU. It is read when the first device starts.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+STRICT = jax.lax.Precision.HIGHEST
+
+
+def device_id(device: Any) -> str:
+    return "cpu" if device.platform == "cpu" else f"{device.platform.lower()}:{device.id}"
+
+
+def find(device: str) -> Any:
+    return next(item for item in jax.devices("cpu" if device == "cpu" else None) if device_id(item) == device)
+
+
+def placed_on(array: Any) -> str:
+    return device_id(next(iter(array.devices())) if hasattr(array, "devices") else array.device_buffer.device())
+
+
+def put(tensor: Tensor, device: Any) -> Any:
+    return jax.device_put(np.frombuffer(tensor.values, np.float32).reshape(tensor.shape), device)
+
+
+def convolve(images: Any, kernel: Any, padding: int) -> Any:
+    layout = ("NHWC", "HWIO", "NHWC")
+    return jax.lax.conv_general_dilated(
+        images, kernel, (1, 1), [(padding, padding)] * 2, None, None, layout, precision=STRICT
+    )
+
+
+def forward(layers: list[dict[str, Any]], arrays: list[Any], values: Any) -> Any:
+    weights = iter(arrays)
+    for layer in layers:
+        kind = layer["kind"]
+        if kind == "conv":
+            values = convolve(values, next(weights), layer["padding"]) + next(weights)
+        elif kind == "dense":
+            values = jnp.tensordot(values, next(weights), 3, precision=STRICT) + next(weights)
+        elif kind == "avg_pool":
+            values = jax.lax.reduce_window(values, 0.0, jax.lax.add, (1, 2, 2, 1), (1, 2, 2, 1), "VALID") / 4
+        elif kind == "max_pool":
+            values = jax.lax.reduce_window(values, -jnp.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
+        else:
+            values = {"tanh": jnp.tanh, "relu": jax.nn.relu}[kind](values)
+    return values
+
+
+class JaxTrainer(Trainer):
+    mode = "compiled"
+
+    def __init__(self, device: str, job: Job) -> None:
+        if device == "cpu":
+            jax.config.update("jax_platforms", "cpu")  # A GPU plug-in raises when its GPUs are hidden.
+        self.device = find(device)
+        self.arrays = [put(tensor, self.device) for tensor in job.weights]
+        self.images = [put(batch, self.device) for batch in job.images]
+        self.labels = [jax.device_put(np.array(batch, np.int32), self.device) for batch in job.labels]
+
+        def loss_of(arrays: list[Any], images: Any, labels: Any) -> Any:
+            log_probabilities = jax.nn.log_softmax(forward(job.layers, arrays, images))
+            return -jnp.take_along_axis(log_probabilities, labels[:, None], 1).mean()
+
+        def update(arrays: list[Any], images: Any, labels: Any) -> tuple[list[Any], Any]:
+            loss, gradients = jax.value_and_grad(loss_of)(arrays, images, labels)
+            return [array - job.learning_rate * gradient for array, gradient in zip(arrays, gradients)], loss
+
+        self.update = jax.jit(update)
+
+    def step(self, batch: int) -> Any:
+        self.arrays, loss = self.update(self.arrays, self.images[batch], self.labels[batch])
+        return loss
+
+    def synchronize(self) -> None:
+        self.arrays[0].block_until_ready()
+
+    def weights(self) -> list[Tensor]:
+        return [Tensor.of(array.shape, np.asarray(array).tobytes()) for array in self.arrays]
+
+    def placement(self) -> str:
+        return placed_on(self.arrays[0])
+
+    def peak_device_bytes(self) -> int | None:
+        with contextlib.suppress(AttributeError, KeyError, TypeError, RuntimeError):  # Not every plug-in counts.
+            return int(self.device.memory_stats()["peak_bytes_in_use"])
+        return None
+
+
+class JaxBackend(Backend):
+    def describe(self) -> dict[str, Any]:
+        return {"version": jax.__version__, "build": {}}
+
+    def devices(self) -> list[dict[str, Any]]:
+        devices = [{"id": "cpu", "kind": "cpu"}]
+        for device in jax.local_devices():
+            if device.platform != "cpu":
+                runtime = f"{device.platform} {device.client.platform_version}".lower()
+                kind = next((name for name in ("rocm", "cuda", "metal") if name in runtime), "plugin")
+                devices.append({"id": device_id(device), "kind": kind, "name": device.device_kind})
+        return devices
+
+    def exercise(self, device: str, matrix: Tensor) -> tuple[list[float], str]:
+        place = find(device)
+        values, ones = put(matrix, place), put(Tensor.of((3, 3, 1, 1), [1] * 9), place)
+        result = convolve((values @ values)[None, :, :, None], ones, padding=0)
+        return np.asarray(result).ravel().tolist(), placed_on(result)
+
+    def trainer(self, device: str, job: Job) -> Trainer:
+        return JaxTrainer(device, job)
+
+
+BACKEND = JaxBackend()
