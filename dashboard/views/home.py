@@ -51,9 +51,11 @@ def follow(run: Run) -> None:
 
 
 def offer_run() -> None:
+    # The button goes above the list, which shrinks as it loses focus and would move it out from under a click.
+    top = st.container()
     pythons = choose_environments()
     st.caption("Pick one, or type a path and press Enter. Nothing is installed or changed there.")
-    if st.button("Run diagnostics", type="primary", icon=":material/play_arrow:"):
+    if top.button("Run diagnostics", type="primary", icon=":material/play_arrow:"):
         state.RUNNER.start(Request("bench", pythons))
         st.session_state["following"] = True
         st.rerun()

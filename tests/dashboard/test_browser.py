@@ -17,7 +17,7 @@ pytestmark = pytest.mark.browser
 def add_environment(page, path):
     page.get_by_role("combobox").fill(str(path))
     page.get_by_role("option", name=f"Add: {path}").click()
-    page.get_by_role("heading").first.click()
+    page.keyboard.press("Escape")
 
 
 def activated(environment):
@@ -157,7 +157,7 @@ def test_seven_backends_from_three_environments_share_one_chart(start_server, fr
         add_environment(page, Venv.prepared(name).folder)
     photograph("three-environments")
     page.get_by_role("button", name="Run diagnostics").click()
-    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(8, timeout=500_000)
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(8, timeout=300_000)
     labels = " ".join(page.locator(".js-plotly-plot").first.locator(".ytick").all_text_contents())
     assert all(entry.title in labels for entry in BACKENDS.values())
     assert "environment 2" in labels
