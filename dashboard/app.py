@@ -15,6 +15,8 @@ st.logo(str(HERE / "logo.svg"), size="large")
 page = st.navigation(
     [
         st.Page("views/home.py", title="Diagnose", icon=":material/monitor_heart:", default=True),
+        st.Page("views/setup.py", title="Set up", icon=":material/rocket_launch:", url_path="setup"),
+        st.Page("views/repair.py", title="Repair", url_path="repair", visibility="hidden"),
         st.Page("views/explain.py", title="Explain", icon=":material/troubleshoot:", url_path="explain"),
         st.Page("views/results.py", title="Results", icon=":material/history:", url_path="results"),
         st.Page("views/report.py", title="Report", url_path="report", visibility="hidden"),

@@ -59,7 +59,8 @@ def serve(host: str, port: int | None, allowed_hosts: tuple[str, ...], open_brow
         try:
             yield
         finally:
-            state.RUNNER.stop()
+            for runner in state.RUNNERS:
+                runner.stop()
 
     names = [*allowed_hosts, *([] if host in address.EVERY_ADDRESS else [address.bracketed(host)])]
     guard = Middleware(Guard, keys=keys, allowed_hosts=names)

@@ -3,22 +3,27 @@
 import logging
 import threading
 import time
+from typing import Generic, TypeVar
 
 from diagnostics.errors import InputError
 from diagnostics.probes.machine import probe_machine
 from diagnostics.report.facts import Facts
 from diagnostics.report.model import Report
-from diagnostics.runs.run import Request, Run
+from diagnostics.runs.changing import Change
+from diagnostics.runs.run import Run
 from diagnostics.sharing.store import Store
 
 MACHINE_FRESH_SECONDS = 30
 
 
-class Runner:
-    """One run at a time for all tabs, in a thread that no reload can end."""
+Job = TypeVar("Job", bound=Run | Change)
+
+
+class Runner(Generic[Job]):
+    """One job at a time for all tabs, in a thread that no reload can end."""
 
     def __init__(self) -> None:
-        self.run: Run | None = None
+        self.job: Job | None = None
         self.error: str | None = None
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
@@ -27,21 +32,21 @@ class Runner:
     def is_busy(self) -> bool:
         return self._thread is not None and self._thread.is_alive()
 
-    def start(self, request: Request) -> None:
+    def start(self, job: Job) -> None:
         with self._lock:
             if not self.is_busy:
-                self.run, self.error = Run(request), None
-                self._thread = threading.Thread(target=self._execute, args=(self.run,), daemon=True)
+                self.job, self.error = job, None
+                self._thread = threading.Thread(target=self._execute, args=(job,), daemon=True)
                 self._thread.start()
 
     def stop(self) -> None:
-        if self.run and self._thread:
-            self.run.cancel.set()
+        if self.job and self._thread:
+            self.job.cancel.set()
             self._thread.join(10)
 
-    def _execute(self, run: Run) -> None:
+    def _execute(self, job: Job) -> None:
         try:
-            run.execute()
+            job.execute()
         except InputError as error:
             self.error = str(error)
         except Exception as error:
@@ -49,7 +54,11 @@ class Runner:
             self.error = f"rigcheck itself failed ({error!r}). The details are in the terminal that started it."
 
 
-RUNNER = Runner()
+RUNNER: Runner[Run] = Runner()
+INSTALLER: Runner[Change] = Runner()
+HELPER: Runner[Change] = Runner()
+REPAIRER: Runner[Run | Change] = Runner()
+RUNNERS = (RUNNER, INSTALLER, HELPER, REPAIRER)
 _machine: tuple[float, Facts] | None = None
 _machine_lock = threading.Lock()
 
@@ -63,9 +72,14 @@ def machine() -> Facts:
         return _machine[1]
 
 
+def forget_machine() -> None:
+    global _machine
+    _machine = None
+
+
 def find_report(name: str) -> tuple[Report, str | None]:
     """The report, and the reason if it could not be stored and so lives only in memory."""
-    run = RUNNER.run
-    if run and run.store_error and run.report.id == name:
-        return run.report, run.store_error
+    for job in (runner.job for runner in RUNNERS):
+        if job and job.store_error and job.report.id == name:
+            return job.report, job.store_error
     return Store().load(name), None

@@ -1,12 +1,19 @@
 """Pieces that several pages use. Text from outside goes through `show`, never through Markdown."""
 
+import re
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from dashboard.state import Runner
+from diagnostics.plans.repair import can_repair
 from diagnostics.report.model import Report, Tone
+from diagnostics.runs.changing import Change
 from diagnostics.sharing.export import FORMATS, export, file_name
 from diagnostics.sharing.sections import section
+
+REFRESH_SECONDS = 1
 
 
 def show(name: str, *arguments: object) -> None:
@@ -18,12 +25,48 @@ def notice(text: str, tone: Tone = "error") -> None:
     show("notice", text, tone)
 
 
+def as_markdown(text: str) -> str:
+    """For the few widgets whose labels can only be Markdown."""
+    return re.sub(r"[^\w\s]|_", r"\\\g<0>", text)
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def follow(runner: Runner[Any]) -> None:
+    """A job's rows as they fill in. The whole page is drawn again when it ends."""
+    job = runner.job
+    if job is None or not runner.is_busy:
+        st.rerun()
+    is_stopping = job.cancel.is_set()
+    st.progress(
+        job.progress.share, "Stopping…" if is_stopping else "Working. Timings are steadiest on an idle computer."
+    )
+    st.button("Cancel", on_click=job.cancel.set, disabled=is_stopping)
+    show("steps", list(job.progress.steps))
+    if isinstance(job, Change):
+        show("log", list(job.log.lines))
+    else:
+        show("findings", job.report)
+
+
+def _next_steps(report: Report) -> None:
+    is_here = report.facts.source == "machine"
+    for number in dict.fromkeys(item.environment or 0 for item in report.findings if is_here and can_repair(item)):
+        place = f" in environment {number + 1}" if len(report.facts.environments) > 1 else ""
+        address = {"id": report.id, "environment": str(number)}
+        st.page_link(
+            "views/repair.py", label=f"Repair the packages{place}…", icon=":material/build:", query_params=address
+        )
+    if is_here and any(item.code == "framework-missing" for item in report.findings):
+        st.page_link("views/setup.py", label="Set up a new environment…", icon=":material/rocket_launch:")
+
+
 def show_report(report: Report, store_error: str | None) -> None:
     if store_error:
         notice(f"This report was not stored, so export it now to keep it. {store_error}", "warning")
     show("verdict", report)
     _downloads(report)
     show("findings", report)
+    _next_steps(report)
     if report.measurements:
         from diagnostics.sharing.charts import CONFIG, charts_of  # Brings plotly.
 

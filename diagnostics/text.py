@@ -1,6 +1,7 @@
 """Text from outside, made safe to keep and to print."""
 
 import re
+import sys
 from pathlib import Path
 
 from diagnostics.errors import InputError
@@ -15,6 +16,8 @@ def printable(text: str) -> str:
 
 
 def read_text_file(path: Path, limit: int) -> str:
+    if str(path) == "-":
+        return decode_text(sys.stdin.buffer.read(limit + 1), "The input", limit)
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)

@@ -91,7 +91,7 @@ def test_a_missing_or_cut_library(copy, kept_bytes, state):
 def test_the_cpu_wheel_beside_an_rtx_4090(frameworks, stand_in_gpu):
     stand_in_gpu()
     report = diagnosed(frameworks, "cpu-only-build")
-    assert "torch==2.13.0 --index-url https://download.pytorch.org/whl/cu130" in report["findings"][0]["fix"]
+    assert "torch==2.13.0+cu130 --index-url https://download.pytorch.org/whl/cu130" in report["findings"][0]["fix"]
     assert [item["code"] for item in report["findings"][0]["symptoms"]] == ["gpu-not-visible"]
     assert "cannot see your RTX 4090" in report["verdict"]["text"]
     assert "abc0000" not in str(report)

@@ -40,7 +40,7 @@ def test_the_labelled_cause_comes_first(example):
 
 def test_every_code_has_a_paste():
     seen = {finding.code for example in EXAMPLES for finding in explain(example.text).findings}
-    assert set(RULES) - seen == {"package-broken", "fastai-device-wrong"}  # Found only by running.
+    assert set(RULES) - seen == {"package-broken", "fastai-device-wrong", "install-failed"}  # Found only by running.
 
 
 def test_every_kind_of_message_is_used_by_a_rule_or_reader():
@@ -101,7 +101,7 @@ def test_a_file_from_windows_gives_the_same_answer(tmp_path, encoding):
 
 def test_standard_input_is_explained_and_only_its_evidence_is_kept():
     result = rigcheck("explain", "-", input="my private remark\n" + SAMPLES["33.txt"].text)
-    assert (result.returncode, "torch==2.8.0 torchvision==0.23.0" in result.stdout) == (1, True)
+    assert (result.returncode, "torch==2.8.0+cu126 torchvision==0.23.0+cu126" in result.stdout) == (1, True)
     assert b"private remark" not in Store().path.read_bytes()
     assert Store().load("latest").findings[0].code == "gpu-too-old-for-build"
 
@@ -153,7 +153,7 @@ def test_a_failure_that_was_seen_outranks_one_that_was_deduced():
     [
         (
             "14.txt",
-            "python -m pip install torch==2.14.1 torchvision==0.29.1 --index-url https://download.pytorch.org/whl/rocm7.2",
+            "torch==2.14.1+rocm7.2 torchvision==0.29.1+rocm7.2 --index-url https://download.pytorch.org/whl/rocm7.2",
         ),
         ("17.txt", "export HSA_OVERRIDE_GFX_VERSION=11.0.0"),
         ("30.txt", 'python -m pip install "h5py<3" "numpy<1.24"'),

@@ -148,3 +148,15 @@ def test_only_listed_variables_reach_a_report(empty):
 def test_a_slurm_job_is_read(empty):
     report = report_of("check", "--quick", "--python", empty.folder, env={"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "0,3"})
     assert report["facts"]["system"]["slurm"] == {"gpus": 2}
+
+
+def test_a_file_that_two_packages_share_is_not_damage(empty):
+    empty.fake_package("opencv-python", "4.12", files={"cv2/cv2.pyd": "the large build"})
+    empty.fake_package("opencv-python-headless", "4.12", files={"cv2/cv2.pyd": "small"})
+    assert examined(empty).damage == []
+
+
+def test_a_missing_display_library_is_not_answered_with_a_reinstall(empty):
+    source = "raise ImportError('libGL.so.1: cannot open shared object file')"
+    empty.fake_package("opencv-python", "4.12", files={"cv2/__init__.py": source})
+    assert "apt install libgl1" in alarms(report_of("check", "--python", empty.folder))[0]["fix"]

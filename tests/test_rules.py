@@ -5,60 +5,19 @@ import subprocess
 import pytest
 
 from diagnostics.knowledge import builds, nvidia, visibility
-from diagnostics.knowledge.hardware import completed
-from diagnostics.report.facts import (
-    Build,
-    DeviceFile,
-    Environment,
-    Facts,
-    Framework,
-    Gpu,
-    GpuProcess,
-    NvidiaDriver,
-    Package,
-    Runtimes,
-    SlurmJob,
-    System,
-)
+from diagnostics.pastes.signs import find_signs
+from diagnostics.report.facts import Build, DeviceFile, Facts, Failure, GpuProcess, Runtimes, SlurmJob, Unmet
 from diagnostics.report.overview import machine_rows
 from diagnostics.rules import commands, installs
 from diagnostics.rules.engine import RULES, diagnose
 from scripts import write_codes_page
-from tests.support.reports import cpu, gpu, working
-
-
-def machine(*gpus, driver=None, torch=None, tensorflow=None, packages=(), system=(), python="3.12.4", **fields):
-    cards = []
-    for name in gpus:
-        vendor = next(
-            (v for word, v in (("Radeon", "amd"), ("Intel", "intel"), ("Apple", "apple")) if word in name), "nvidia"
-        )
-        index = sum(card.vendor == vendor for card in cards)
-        cards.append(completed(Gpu(vendor=vendor, name=name, index=index, uuid=f"GPU-{index}abc")))
-    versions = {name: version for name, version in (("torch", torch), ("tensorflow", tensorflow)) if version}
-    environment = Environment(
-        executable="/opt/ml/bin/python",
-        python_version=python,
-        packages={name: Package(version=version) for name, version in (versions | dict(packages)).items()},
-        packages_complete=True,
-        frameworks=[
-            Framework(backend=n, state="installed", version=v, build=builds.build_in(v)) for n, v in versions.items()
-        ],
-    )
-    return Facts(
-        system=System(**{"os": "linux", "architecture": "x86_64"} | dict(system)),
-        gpus=cards,
-        nvidia=NvidiaDriver(state="working" if driver else "no-library", version=driver),
-        environments=[environment],
-        **fields,
-    )
+from tests.support.reports import MAC, WINDOWS, cpu, gpu, machine, working
 
 
 def alarms(facts):
     return [finding.code for finding in diagnose(facts) if finding.severity != "info"]
 
 
-MAC, WINDOWS = {"os": "macos", "architecture": "arm64", "os_version": "15.1"}, {"os": "windows"}
 HEALTHY = {
     "a CPU machine is not told to install a driver": machine(torch="2.13.0+cu130"),
     "a laptop with only a display chip": machine("Intel UHD Graphics 620", torch="2.13.0+cpu"),
@@ -277,3 +236,69 @@ def test_fastai_shares_the_cause_of_torchs_missing_gpu():
         working("fastai", cpu(is_default=True)),
     ]
     assert alarms(facts) == ["cpu-only-build"]
+
+
+def after_running(facts, *devices, output=""):
+    framework = facts.environment.frameworks[0]
+    framework.state, framework.devices, framework.sees_gpu = "working", [cpu(), *devices], bool(devices)
+    facts.environment.signs = find_signs(output, framework.backend)
+    return facts
+
+
+def failing(summary, **fields):
+    return gpu(id="cuda:1", ran_on=None, failure=Failure(kind="broken", summary=summary), **fields)
+
+
+def test_a_warning_about_a_gpu_that_then_works_is_no_alarm():
+    warning = "TensorFlow was not built with CUDA kernel binaries compatible with compute capability 9.0."
+    assert (
+        alarms(
+            after_running(machine("H100", driver="580.65.06", tensorflow="2.15.1"), gpu(name="H100"), output=warning)
+        )
+        == []
+    )
+
+
+def test_the_fix_for_one_card_never_costs_the_other():
+    error = "CUDA error: no kernel image is available for execution on the device"
+    facts = machine("RTX 5090", "GTX 1080", driver="580.65.06", torch="2.13.0+cu130")
+    (finding,) = (
+        item
+        for item in diagnose(after_running(facts, gpu(name="RTX 5090"), failing(error, name="GTX 1080"), output=error))
+        if item.severity != "info"
+    )
+    assert ("CUDA_VISIBLE_DEVICES=0" in finding.fix, "pip" in finding.fix) == (True, False)
+
+
+def test_someone_elses_full_gpu_is_not_blamed_on_the_set_up():
+    facts, error = machine("A100", "A100", driver="580.65.06", torch="2.13.0+cu130"), "CUDA error: out of memory"
+    facts.gpus[1].memory_bytes, facts.gpus[1].memory_used_bytes = 100, 99
+    found = diagnose(after_running(facts, gpu(name="A100"), failing(error), output=error))
+    assert [(item.code, item.severity) for item in found] == [("gpu-busy", "warning")]
+
+
+def test_one_frameworks_fix_does_not_overwrite_anothers_cuda():
+    facts = machine(
+        "RTX 4090",
+        driver="580.65.06",
+        torch="2.13.0+cu130",
+        tensorflow="2.20.0+cpu",
+        packages={"nvidia-cudnn-cu13": "9.19"},
+    )
+    finding = diagnose(facts)[0]
+    assert ("rigcheck setup tensorflow" in finding.fix, "pip" in finding.fix) == (True, False)
+
+
+def test_a_protobuf_complaint_from_a_working_tensorflow_is_a_warning():
+    facts = after_running(
+        machine(tensorflow="2.18.0"), output="'MessageFactory' object has no attribute 'GetPrototype'"
+    )
+    assert [(item.severity, "protobuf<6" in item.fix) for item in diagnose(facts)] == [("warning", True)]
+
+
+def test_another_packages_missing_nvidia_wheel_is_not_the_frameworks():
+    facts = machine(torch="2.13.0+cu130")
+    facts.environment.unmet = [
+        Unmet(package="nvidia-modelopt", needs="nvidia-ml-py", bound="", installed=None, source="metadata")
+    ]
+    assert alarms(facts) == ["dependency-conflict"]

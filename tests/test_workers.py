@@ -129,3 +129,18 @@ def test_an_interrupted_bench_keeps_its_finished_trainings(frameworks, stop):
 def test_a_bad_time_limit_is_refused():
     result = rigcheck("check", env={"RIGCHECK_HANG_SECONDS": "soon"})
     assert (result.returncode, "must be a positive number" in result.stderr) == (2, True)
+
+
+def test_a_worker_that_found_the_gpu_taken_is_tried_again_alone(empty, tmp_path):
+    source = """
+        import os
+        is_first = not os.path.exists("tried")
+        open("tried", "w")
+        raise RuntimeError("CUDA-capable device(s) is/are busy or unavailable" if is_first else "second try")
+    """
+    empty.write("torch/__init__.py", source)
+    report = report_of("check", "--python", empty.folder, cwd=tmp_path)
+    assert ("second try" in framework_in(report, "torch")["failure"]["summary"], "gpu-busy" in codes(report)) == (
+        True,
+        False,
+    )

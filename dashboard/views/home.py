@@ -11,8 +11,6 @@ from diagnostics.report.overview import machine_rows
 from diagnostics.runs.run import Request, Run
 from diagnostics.sharing.store import Store
 
-REFRESH_SECONDS = 1
-
 
 def describe(candidate: Candidate) -> str:
     frameworks = ", ".join(map(title_of, candidate.backends()))
@@ -23,7 +21,7 @@ def describe(candidate: Candidate) -> str:
 def choose_environments() -> tuple[str, ...]:
     candidates = discover()
     labels = {str(candidate.executable): describe(candidate) for candidate in candidates}
-    last_run = state.RUNNER.run
+    last_run = state.RUNNER.job
     chosen = last_run.request.pythons if last_run else list(labels)[:1]
     picked = st.multiselect(
         "Python environments to examine",
@@ -38,25 +36,13 @@ def choose_environments() -> tuple[str, ...]:
     return tuple(picked)
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def follow(run: Run) -> None:
-    if not state.RUNNER.is_busy:
-        st.rerun()
-    st.progress(
-        run.progress.share, "Stopping…" if run.cancel.is_set() else "Leave the computer idle for steady timings."
-    )
-    st.button("Cancel", on_click=run.cancel.set, disabled=run.cancel.is_set())
-    widgets.show("steps", list(run.progress.steps))
-    widgets.show("findings", run.report)
-
-
 def offer_run() -> None:
     # The button goes above the list, which shrinks as it loses focus and would move it out from under a click.
     top = st.container()
     pythons = choose_environments()
     st.caption("Pick one, or type a path and press Enter. Nothing is installed or changed there.")
     if top.button("Run diagnostics", type="primary", icon=":material/play_arrow:"):
-        state.RUNNER.start(Request("bench", pythons))
+        state.RUNNER.start(Run(Request("bench", pythons)))
         st.session_state["following"] = True
         st.rerun()
     if state.RUNNER.error:
@@ -67,7 +53,7 @@ def offer_run() -> None:
             st.page_link("views/report.py", label="Open last result", query_params={"id": latest.id})
 
 
-current, is_busy = state.RUNNER.run, state.RUNNER.is_busy
+current, is_busy = state.RUNNER.job, state.RUNNER.is_busy
 if current and not is_busy and st.session_state.pop("following", False) and not state.RUNNER.error:
     st.switch_page("views/report.py", query_params={"id": current.report.id})
 
@@ -79,6 +65,6 @@ st.write(
 widgets.show("cards", machine_rows(state.machine()))
 if current and is_busy:
     st.session_state["following"] = True
-    follow(current)
+    widgets.follow(state.RUNNER)
 else:
     offer_run()

@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,61 @@ def bench(
     from diagnostics.runs.run import Request
 
     sys.exit(run_and_show(Request("bench", python, backend, device), as_json, redacted))
+
+
+def changing_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        redact_option,
+        json_option,
+        click.option("--yes", is_flag=True, help="Run the plan without asking."),
+        click.option("--dry-run", is_flag=True, help="Only show the plan."),
+        click.option("--own-index", is_flag=True, help="Use your configured package index, not the vendor's."),
+    ):
+        command = option(command)
+    return command
+
+
+@main.command()
+@click.argument("requirements", nargs=-1)
+@click.option("--env", "folder", metavar="DIR", help="A new or empty folder. Default: in rigcheck's data folder.")
+@click.option("--from", "source", metavar="FILE", type=Path, help="Only plan, for the machine in a paste or report.")
+@click.option("--installer", type=click.Choice(["pip", "uv", "conda"]), default="pip", show_default=True)
+@click.option("--shell", type=click.Choice(["bash", "zsh", "fish", "powershell", "cmd"]), help="Default: yours.")
+@click.option("--undo", is_flag=True, help="Remove what an interrupted install began.")
+@changing_options
+def setup(
+    requirements: tuple[str, ...],
+    folder: str | None,
+    source: Path | None,
+    installer: Any,
+    shell: Any,
+    undo: bool,
+    **rest: bool,
+) -> None:
+    """Plan and build a new environment, and prove it with a training.
+
+    REQUIREMENTS name a framework (torch, tensorflow, fastai, jax, mlx or plaidml), with a version if you need one,
+    and any other packages.
+    """
+    from diagnostics.cli import changing
+
+    manner = changing.Manner(**rest)
+    sys.exit(
+        changing.undo_set_up(folder, manner)
+        if undo
+        else changing.set_up(requirements, folder, source, installer, shell, manner)
+    )
+
+
+@main.command()
+@click.option("--python", metavar="PATH", help=PYTHON_HELP)
+@click.option("--undo", is_flag=True, help="Put back the versions from before the last repair.")
+@changing_options
+def fix(python: str | None, undo: bool, **rest: bool) -> None:
+    """Repair the packages of an existing environment."""
+    from diagnostics.cli import changing
+
+    sys.exit(changing.fix(python, undo, changing.Manner(**rest)))
 
 
 @main.command()

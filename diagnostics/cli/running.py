@@ -7,7 +7,7 @@ import threading
 import click
 
 from diagnostics.cli import terminal
-from diagnostics.report.model import Finding
+from diagnostics.report.model import Finding, Report
 from diagnostics.runs.progress import Progress, Step
 from diagnostics.runs.run import Request, Run
 from diagnostics.text import printable
@@ -45,6 +45,11 @@ class ProgressLines:
                         f"{terminal.mark(finding.severity)} {printable(finding.title)} [{finding.code}]", err=True
                     )
 
+    def log(self, line: str) -> None:
+        with self._lock:
+            self.clear()
+            click.secho(f"    {line}", dim=True, err=True)
+
     def clear(self) -> None:
         if sys.stderr.isatty():
             click.echo(CLEAR_LINE, nl=False, err=True)
@@ -53,15 +58,23 @@ class ProgressLines:
 def run_and_show(request: Request, as_json: bool, redacted: bool) -> int:
     lines = ProgressLines()
     run = Run(request, lines.progress)
-    for number in STOP_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup ignores SIGHUP.
-            signal.signal(number, lambda *_: run.cancel.set())
+    cancel_on_signals(run.cancel)
     report = run.execute()
     lines.clear()
     terminal.show(report, as_json, redacted, run.store_error)
     for problem in run.unmet_choices:
         click.echo(f"rigcheck: {printable(problem)}", err=True)
+    return exit_status(report) or (2 if run.unmet_choices else 0)
+
+
+def cancel_on_signals(cancel: threading.Event) -> None:
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup ignores SIGHUP.
+            signal.signal(number, lambda *_: cancel.set())
+
+
+def exit_status(report: Report) -> int:
     if not report.complete:
         click.echo("rigcheck: interrupted. The results so far are above.", err=True)
         return 130
-    return 1 if report.has_error else 2 if run.unmet_choices else 0
+    return int(report.has_error)

@@ -2,13 +2,15 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import click
 
 from diagnostics.bench.method import DESCRIPTION
 from diagnostics.report import overview, wording
-from diagnostics.report.model import Finding, Measurement, Report
+from diagnostics.report.facts import Facts
+from diagnostics.report.model import Finding, Measurement, Plan, Report
+from diagnostics.rules.commands import command
 from diagnostics.text import printable
 
 COLOURS = {"good": "green", "error": "red", "warning": "yellow", "info": "blue", "neutral": None}
@@ -39,21 +41,27 @@ def _heading(text: str) -> str:
     return "\n" + click.style(text, bold=True)
 
 
-def show(report: Report, as_json: bool, redacted: bool, store_error: str | None) -> None:
+def show(report: Report, as_json: bool, redacted: bool, store_error: str | None = None, is_stored: bool = True) -> None:
     if as_json:
-        from diagnostics.sharing.export import export
+        from diagnostics.report.codec import to_json
+        from diagnostics.report.redaction import redact
 
-        click.echo(export(report, "json", redacted=redacted), nl=False)
+        printed = redact(report) if redacted else report
+        printed.plan = report.plan  # Scripts run these commands, so their paths have to be real.
+        printed.redacted = redacted and report.plan is None
+        click.echo(to_json(printed).encode(), nl=False)
     else:
         click.echo(render(report))
     if store_error:
         click.echo(f"rigcheck: this report was not stored. {printable(store_error)}", err=True)
-    elif not as_json:
+    elif is_stored and not as_json:
         click.echo(f"\nTo share this report: rigcheck export {report.id} -o report.html", err=True)
 
 
 def render(report: Report) -> str:
     lines = ["", click.style(_wrap(report.verdict.text), fg=COLOURS[report.verdict.tone], bold=True)]
+    if report.plan and report.seconds is None and report.verdict.tone == "neutral":  # It has yet to be run.
+        lines += plan_lines(report.plan, report.facts)
     for finding in report.findings:
         is_one_of_several = finding.backend and len(report.facts.environments) > 1
         lines += _finding(finding, f", environment {(finding.environment or 0) + 1}" if is_one_of_several else "")
@@ -76,11 +84,7 @@ def _finding(finding: Finding, place: str) -> Iterator[str]:
     for number, line in enumerate(printable("\n".join(finding.evidence)).splitlines()):
         yield f"  {'' if number else 'Seen:':<9}{line}"
     for label, text in (("Fix:", finding.fix), ("Confirm:", finding.confirm)):
-        for number, (is_code, part) in enumerate(wording.paragraphs(printable(text))):
-            if is_code:
-                yield click.style(textwrap.indent(part, " " * 13), fg="cyan")
-            else:
-                yield _wrap(part, f"  {'' if number else label:<9}")
+        yield from _instructions(text, f"  {label:<9}")
     for number, symptom in enumerate(finding.symptoms):
         yield _wrap(f"{symptom.title} [{symptom.code}]", f"  {'' if number else 'Causes:':<9}")
 
@@ -104,3 +108,26 @@ def _measurements(measurements: list[Measurement]) -> Iterator[str]:
     for note in overview.measurement_notes(measurements):
         yield _wrap(note, "  ! ")
     yield "\n" + click.style(_wrap(DESCRIPTION, "  "), dim=True)
+
+
+def _instructions(text: str, label: str) -> Iterator[str]:
+    for number, (is_code, part) in enumerate(wording.paragraphs(printable(text))):
+        if is_code:
+            yield click.style(textwrap.indent(part, " " * (len(label) + 2)), fg="cyan")
+        else:
+            yield _wrap(part, " " * len(label) if number else label)
+
+
+def plan_lines(plan: Plan, facts: Facts) -> Iterator[str]:
+    for note in plan.notes:
+        yield "\n" + _wrap(note, "  ! ")
+    for number, step in enumerate(plan.steps, 1):
+        yield ""
+        text = f"For you to do: {step.why} {step.manual}" if step.manual else step.why + command(facts, *step.command)
+        yield from _instructions(text, f"  {number}. ")
+
+
+def usage_lines(activation: str, starters: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for title, code in (("Activate it", activation), *starters):
+        yield _heading(title)
+        yield click.style(textwrap.indent(printable(code), "    "), fg="cyan")

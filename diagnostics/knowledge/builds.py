@@ -91,16 +91,13 @@ def build_from_packages(backend: str, environment: Environment) -> Build:
     return Build()
 
 
-def best_torch(facts: Facts, gpus: list[Gpu], keep: str | None = None) -> TorchBuild | None:
-    """The newest build that suits every one of these GPUs, the driver and the Python; `keep` if it can."""
-    rows = dict(reversed(table("torch")["releases"].items()))
-    kept = (keep or "").partition("+")[0]
-    same_series = next((row for last, row in rows.items() if numbers(last, 2) == numbers(kept, 2)), None)
-    if same_series:
-        rows = {kept: same_series} | rows
-    for version, row in rows.items():
-        item = releases.release("torch", version)
-        if item and releases.has_wheel(item, facts):
+def best_torch(facts: Facts, gpus: list[Gpu], keep: str | None = None, bound: str = "") -> TorchBuild | None:
+    """The newest build within `bound` that suits all of these GPUs, the driver and the Python; `keep` if it can."""
+    series = {numbers(last, 2): row for last, row in table("torch")["releases"].items()}
+    known, kept = releases.releases_of("torch"), (keep or "").partition("+")[0]
+    for version in [*([kept] if kept in known else []), *reversed(known)]:
+        row = series.get(numbers(version, 2))
+        if row and releases.satisfies(version, bound) and releases.has_wheel(known[version], facts):
             suitable = [name for name in row["variants"].split() if _suits(version, name, gpus, facts)]
             native = [name for name in suitable if numbers(build_in(name).runtime) <= nvidia.driver_level(facts)]
             if suitable:

@@ -74,7 +74,8 @@ def is_for_training(gpu: Gpu, backend: str, facts: Facts) -> bool:
     if system.os == "macos" or backend == "mlx":
         return False
     if gpu.vendor == "nvidia":
-        is_recent = gpu.capability is None or gpu.capability >= OLDEST_USABLE_CAPABILITY
+        oldest = {"tensorflow": (5, 0), "jax": (5, 2)}.get(backend, OLDEST_USABLE_CAPABILITY)
+        is_recent = gpu.capability is None or gpu.capability >= oldest
         return is_recent and not (backend == "jax" and system.os == "windows")
     if gpu.integrated or backend not in ("torch", "fastai"):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from diagnostics.backends import BACKENDS, FRAMEWORKS
 from diagnostics.knowledge import releases
-from diagnostics.knowledge.table import table
+from diagnostics.knowledge.table import numbers, table
 from diagnostics.report.facts import Environment, Unmet
 
 GPU_STACK = re.compile(
@@ -73,3 +73,11 @@ def bound_that_restores(module: str, name: str) -> tuple[str, str] | None:
         if module.partition(".")[0] == owner and name in names.split():
             return package, bound
     return None
+
+
+def first_for_numpy_2(package: str) -> str:
+    """A requirement that stays within that release's major version, which older code is likelier to survive."""
+    for owner, versions, needed in table("packages")["undeclared"]:
+        if (owner, needed) == (package, "numpy<2"):
+            return f"{package}>={versions[1:]},<{numbers(versions[1:])[0] + 1}"
+    return package

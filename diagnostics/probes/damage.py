@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from diagnostics.probes.binaries import is_cut_short
 from diagnostics.probes.installed import Distribution
@@ -14,11 +14,14 @@ SHOWN_PER_PACKAGE = 5
 DISPENSABLE = re.compile(r"/(tests?|testing|examples?|include|docs?|bin|Scripts|\.\.)/|_test\.py$|libhsa-runtime64")
 
 
-def find_damage(distribution: Distribution) -> Iterator[Damage]:
+def find_damage(distribution: Distribution, others: Iterable[Distribution]) -> Iterator[Damage]:
     found = 0
     root = str(distribution.info.parent) if distribution.info and not distribution.conda_record else ""
     for path, recorded in distribution.code_files.items():
         if (problem := _problem(path, recorded)) and not DISPENSABLE.search(path.removeprefix(root)):
+            # Packages such as OpenCV's variants share a file, and the last one installed has it.
+            if os.path.exists(path) and any(other.code_files.get(path) == os.path.getsize(path) for other in others):
+                continue
             yield Damage(package=distribution.name, path=os.path.normpath(path), problem=problem)
             found += 1
             if found == SHOWN_PER_PACKAGE:

@@ -8,6 +8,7 @@ from pathlib import Path
 from diagnostics.backends import BACKENDS
 from diagnostics.knowledge import builds, packages
 from diagnostics.knowledge.table import numbers
+from diagnostics.plans.settings import settings_in
 from diagnostics.probes import binaries
 from diagnostics.probes.damage import find_damage
 from diagnostics.probes.discovery import discover
@@ -26,7 +27,7 @@ class Inventory:
         self._environment = environment
         self._installed = find_distributions(environment)
         environment.packages = {n: item.as_package() for n, item in self._installed.items() if packages.matters(n)}
-        environment.packages_complete = True
+        environment.packages_complete, environment.variables = True, settings_in(environment.search_path)
         environment.frameworks = [self._framework(backend) for backend in backends]
         has_pip = "pip" in self._installed
         is_from_uv = re.search(r"(?m)^uv ?=", read(Path(environment.prefix or "", "pyvenv.cfg")))
@@ -41,7 +42,7 @@ class Inventory:
         needed, unmet = follow_requirements(self._installed, environment)
         environment.packages = {item.name: item.as_package() for item in sorted(needed, key=lambda item: item.name)}
         environment.unmet = [*unmet, *self._built_for_numpy_1(), *packages.unmet_by_tables(environment, declared=False)]
-        environment.damage = [*self._leftovers(), *(damage for item in needed for damage in find_damage(item))]
+        environment.damage = [*self._leftovers(), *(damage for item in needed for damage in find_damage(item, needed))]
         environment.shadows = list(find_shadows(environment, {packages.core_name(item.name): item for item in needed}))
         environment.library_overrides = list(find_overrides(needed))
         if not environment.present_frameworks:

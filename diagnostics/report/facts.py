@@ -235,6 +235,8 @@ class Sign(Record, kw_only=True):
 
 
 class Environment(Record, kw_only=True):
+    """`variables` are those that the environment sets for itself whenever its Python starts."""
+
     executable: str | None = None
     prefix: str | None = None
     kind: Literal["venv", "conda", "system"] | None = None
@@ -253,6 +255,7 @@ class Environment(Record, kw_only=True):
     library_overrides: list[LibraryOverride] = []
     neighbours: list[Neighbour] = []
     frameworks: list[Framework] = []
+    variables: dict[str, str] = {}
     installed_elsewhere: dict[str, str] = {}
     signs: list[Sign] = []
 

@@ -12,7 +12,7 @@ from diagnostics.report.facts import Facts, Record
 FORMAT = 1
 Severity = Literal["error", "warning", "info"]
 Tone = Literal["good", "neutral", "warning", "error"]
-Kind = Literal["check", "quick check", "bench", "explain"]
+Kind = Literal["check", "quick check", "bench", "explain", "setup", "fix"]
 
 
 class Finding(Record, kw_only=True):
@@ -78,6 +78,34 @@ class Measurement(Record, kw_only=True):
     updates: list[UpdateCheck] = []
 
 
+class PlanStep(Record, kw_only=True):
+    """A step for the user alone has no `command`, and its instructions in `manual`."""
+
+    command: list[str] = []
+    why: str
+    title: str = "Install"
+    manual: str | None = None
+    code: str | None = None
+    folder: str | None = None
+
+
+class PlannedEnvironment(Record, kw_only=True):
+    folder: str
+    python: str
+    backends: list[str]
+    needed_bytes: int
+
+
+class Plan(Record, kw_only=True):
+    steps: list[PlanStep] = []
+    notes: list[str] = []
+    environments: list[PlannedEnvironment] = []
+
+    @property
+    def needed_bytes(self) -> int:
+        return sum(environment.needed_bytes for environment in self.environments)
+
+
 class Verdict(Record, kw_only=True):
     tone: Tone = "neutral"
     text: str = ""
@@ -95,6 +123,7 @@ class Report(Record, kw_only=True):
     verdict: Verdict = msgspec.field(default_factory=Verdict)
     findings: list[Finding] = []
     measurements: list[Measurement] = []
+    plan: Plan | None = None
     facts: Facts = msgspec.field(default_factory=Facts)
 
     @property

@@ -8,7 +8,14 @@ from diagnostics.report.facts import Device, Facts, Gpu
 from diagnostics.report.model import Measurement
 
 DEVICE_KINDS = {"metal": "Apple GPU", "cuda": "NVIDIA GPU", "rocm": "AMD GPU", "xpu": "Intel GPU"}
-RUN_KINDS = {"bench": "Check and training", "check": "Check", "quick check": "Quick check", "explain": "Pasted text"}
+RUN_KINDS = {
+    "bench": "Check and training",
+    "check": "Check",
+    "quick check": "Quick check",
+    "explain": "Pasted text",
+    "setup": "Set-up",
+    "fix": "Repair",
+}
 
 
 def listed(items: Iterable[str], last: str = "and") -> str:

@@ -48,7 +48,7 @@ def numpy_abi_mismatch(facts: Facts) -> Iterator[Diagnosis]:
         title = "A package was built for a newer NumPy than the one installed"
         fix = "Upgrade NumPy:" + change(facts, "numpy" if numpy >= (1, 26) else "numpy<2", upgrade=True)
     elif old and not any(map(packages.backend_of, old)):
-        fix = f"Upgrade {listed(old)}:" + change(facts, *old, upgrade=True)
+        fix = f"Upgrade {listed(old)}:" + change(facts, *map(packages.first_for_numpy_2, old), upgrade=True)
         fix += "Or, to keep that version, go back to NumPy 1:" + change(facts, "numpy<2")
     else:
         fix = "Go back to NumPy 1:" + change(facts, requirement_for("numpy", unmet, "<2"))
@@ -61,7 +61,8 @@ def protobuf_mismatch(facts: Facts) -> Iterator[Diagnosis]:
     another package can move protobuf outside it."""
     too_new, unmet = facts.signs("protobuf-too-new"), unmet_about(facts, "protobuf")
     if (signs := too_new + facts.signs("protobuf-too-old")) or unmet:
-        ceiling = "<3.21" if context.matching(too_new, "Descriptors") else "<5" if too_new else ""
+        ceiling = "<3.21" if context.matching(too_new, "Descriptors") else "<6" if too_new else ""
+        ceiling = "<5" if context.matching(too_new, "including_default") else ceiling
         wanted = requirement_for("protobuf", unmet, ceiling)
         fix = "Install a version that does:" + change(facts, wanted, upgrade=wanted == "protobuf")
         yield mismatch(facts, f"{with_version(facts, 'protobuf')} does not suit the framework", signs, unmet, fix)

@@ -14,8 +14,8 @@ from diagnostics.rules.registry import RULES, Diagnosis, Layer, Rule
 __all__ = ["RULES", "diagnose"]
 
 SUBJECTS = """
-    interpreter damage dependencies companions variables access nvidia_driver builds kernels native_libraries apple
-    amd_intel plaidml fastai run_time outcomes notices
+    installers interpreter damage dependencies companions variables access nvidia_driver builds kernels
+    native_libraries apple amd_intel plaidml fastai run_time outcomes notices
 """.split()
 SEVERITIES = ("error", "warning", "info")
 MOST_EVIDENCE = 8
@@ -37,7 +37,9 @@ class Candidate(NamedTuple):
 def diagnose(facts: Facts) -> list[Finding]:
     roots: dict[tuple[object, ...], Candidate] = {}
     for index, environment in enumerate(facts.environments or [Environment()]):
-        view = msgspec.structs.replace(facts, environments=[environment])
+        view = msgspec.structs.replace(
+            facts, environments=[environment], variables=environment.variables | facts.variables
+        )
         for root in _fold([_candidate(rule, found, view) for rule in RULES.values() for found in rule.judge(view)]):
             finding = root.finding
             finding.environment = index

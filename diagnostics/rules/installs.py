@@ -72,7 +72,7 @@ def reinstall(facts: Facts, name: str) -> str:
 
 
 def replace(facts: Facts, old: list[str], *arguments: str) -> str:
-    """Pip takes any build of a version as good enough, so the old one has to go first."""
+    """The old packages go first, where they share files with the new ones or are conda's."""
     if facts.environment.externally_managed:
         return MANAGED + in_new_environment(facts, *arguments)
     by_conda = [_conda_name(name) for name in old if is_from_conda(facts, name)]
@@ -94,10 +94,23 @@ def torch_index(facts: Facts) -> tuple[str, ...]:
     return ("--index-url", builds.TORCH_INDEX + variant) if variant else ()
 
 
+def _other_cuda_user(facts: Facts, backend: str) -> str | None:
+    """NVIDIA's wheels for different CUDA families install into the same folders."""
+    environment = facts.environment
+    users = [item.backend for item in environment.frameworks if item.build.accelerator == "cuda"]
+    has_wheels = any(name.startswith("nvidia-cudnn") for name in environment.packages)
+    # TensorFlow's plain Linux wheel is a CUDA build too, but the wheels beside a CUDA torch are torch's.
+    owners = ["torch"] if "torch" in users else users
+    return next((name for name in owners if name != backend), None) if has_wheels else None
+
+
 def gpu_build(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str:
     """How to get a build of this framework that suits these GPUs."""
     gpus = [gpu for gpu in gpus if gpu.vendor == gpus[0].vendor] or [Gpu(vendor="nvidia")]
     backend = framework.backend if framework else "torch"
+    if framework and (other := _other_cuda_user(facts, backend)):
+        text = f"{BACKENDS[other].title} has CUDA libraries here, which this would overwrite. Use a new environment:"
+        return text + commands.command(facts, "rigcheck", "setup", backend)
     if backend == "torch":
         return _torch(facts, framework, gpus)
     if gpus[0].vendor != "nvidia":
@@ -134,19 +147,17 @@ def _torch(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str:
         ):
             return "No build suits both this GPU and this driver. Update the NVIDIA driver first, then check again."
         return f"No known PyTorch build suits both the {gpu_name(gpus[0])} and this Python. Try Python 3.11."
-    wanted = [f"torch=={choice.version}"]
+    versions = {"torch": choice.version}
     for name in companions:
+        version = releases.companion_for(name, choice.version)
         # PyTorch's newest indexes have no torchaudio.
-        if (version := releases.companion_for(name, choice.version)) and (name, choice.variant) != (
-            "torchaudio",
-            "cu132",
-        ):
-            wanted += [f"{name}=={version}"] if name in installed or name == "torchvision" else []
-    old = [name for name in old if name != "torchaudio" or name in installed]
+        if version and (name == "torchvision" or (name in installed and choice.variant != "cu132")):
+            versions[name] = version
+    # The label makes pip replace another build of the same version, and only once the download is whole.
+    wanted = [f"{name}=={version}+{choice.variant}" for name, version in versions.items()]
+    from_conda = [name for name in (*old, "cpuonly") if is_from_conda(facts, name)]
     text = f"Install the {choice.variant} build of PyTorch {choice.version}:"
-    text += replace(
-        facts, old + ["cpuonly"] * ("cpuonly" in installed), *wanted, "--index-url", builds.TORCH_INDEX + choice.variant
-    )
+    text += replace(facts, from_conda, *wanted, "--index-url", builds.TORCH_INDEX + choice.variant)
     targets = builds.torch_targets(choice.version, builds.build_in(f"+{choice.variant}")) or []
     if vendor == "amd" and gpus[0].gfx not in targets and (override := hardware.amd_override(gpus[0].gfx)):
         text += "It has no code for this exact chip, so also set this unofficial override:"

@@ -80,7 +80,7 @@ def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
         )
     elif facts.source == "machine" and environment.frameworks and not environment.present_frameworks:
         gpus, names = hardware.training_gpus(facts), [title_of(item.backend) for item in environment.frameworks]
-        fix = "PyTorch is a good start. "
+        fix = "The dashboard's Set up page, or `rigcheck setup torch`, builds and proves a new one. For this one: "
         if gpus:
             fix += installs.gpu_build(facts, None, gpus)
         else:
@@ -88,7 +88,7 @@ def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
             fix += "Install its small CPU build:" + installs.replace(facts, [], "torch", *index)
         for backend, place in list(environment.installed_elsewhere.items())[:1]:
             other = commands.command(facts, "rigcheck", "check", "--python", place)
-            fix = f"Another environment has {title_of(backend)}. If you train there, choose it:{other}Otherwise {fix}"
+            fix = f"Another environment has {title_of(backend)}. If you train there, choose it:{other}{fix}"
         subject = "No deep-learning framework is" if names[1:] else f"{names[0]} is not"
         yield Diagnosis(
             f"{subject} installed in this environment", [f"{environment.executable} has no {listed(names, 'or')}."], fix

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from diagnostics.knowledge import builds, hardware, nvidia, packages, releases
+from diagnostics.knowledge import builds, hardware, nvidia, packages, releases, visibility
 from diagnostics.knowledge.table import in_force, numbers, table
 from diagnostics.report.facts import Facts, Framework, Gpu, Sign
 from diagnostics.report.wording import gpu_name
-from diagnostics.rules import context, installs
+from diagnostics.rules import commands, context, installs
 from diagnostics.rules.context import NO_GPU
 from diagnostics.rules.registry import Diagnosis, Layer, rule
 
@@ -25,7 +25,9 @@ class Misfit(NamedTuple):
 
 def complaints(facts: Facts) -> list[Sign]:
     signs = facts.signs("wrong-capability", "gpu-called-old", "no-kernel")
-    return [sign for sign in signs if "nvcc fatal" not in sign.line]
+    # A framework may warn about a GPU on which it then computes correctly.
+    proven = [item.backend for item in facts.environment.frameworks if item.gpus and all(gpu.runs for gpu in item.gpus)]
+    return [sign for sign in signs if "nvcc fatal" not in sign.line and sign.backend not in proven]
 
 
 def targets_of(framework: Framework, facts: Facts) -> list[str] | None:
@@ -69,7 +71,7 @@ def _by_build(gpu: Gpu, framework: Framework, facts: Facts) -> Misfit | None:
 
 
 def misfits(facts: Facts) -> Iterator[Misfit]:
-    signs, gpus = complaints(facts), facts.gpus_of("nvidia")
+    signs, gpus = complaints(facts), visibility.cuda_order(facts) or facts.gpus_of("nvidia")
     blamed = context.subject(facts, signs)
     is_explained = False
     for framework in context.compiled_frameworks(facts):
@@ -91,10 +93,14 @@ def _diagnose(facts: Facts, side: Side) -> Iterator[Diagnosis]:
     for _, gpu, framework, evidence, is_cudnn in (misfit for misfit in misfits(facts) if misfit.side == side):
         backend = framework.backend if framework else "torch"
         others = [other for other in facts.gpus_of("nvidia") if other.capability != gpu.capability]
-        is_spare = (
-            others and not complaints(facts) and framework and not any(_by_build(o, framework, facts) for o in others)
-        )
-        if (gpu.capability or nvidia.TURING) < hardware.OLDEST_USABLE_CAPABILITY:
+        is_spare = others and framework and not any(_by_build(other, framework, facts) for other in others)
+        if is_spare and (backend != "torch" or not builds.best_torch(facts, [gpu, *others])):
+            fix = "No one build suits both this card and your other one. Keep this build, and show it only the other:"
+            fix += commands.together(
+                commands.set_variable(facts, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
+                commands.set_variable(facts, "CUDA_VISIBLE_DEVICES", str(others[0].index or 0)),
+            )
+        elif (gpu.capability or nvidia.TURING) < hardware.OLDEST_USABLE_CAPABILITY:
             fix = "No current build supports this GPU. Train on the CPU, or on a newer card."
         elif is_cudnn and backend != "torch":
             fix = "Go back to the last cuDNN that supports it:" + installs.install(facts, "nvidia-cudnn-cu12<9.11")
@@ -110,7 +116,7 @@ def _diagnose(facts: Facts, side: Side) -> Iterator[Diagnosis]:
             [*evidence, context.gpu_line(gpu)],
             fix,
             framework.backend if framework else None,
-            severity="warning" if is_spare else None,
+            severity="warning" if is_spare and not complaints(facts) else None,
         )
 
 

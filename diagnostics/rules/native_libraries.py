@@ -10,6 +10,7 @@ from diagnostics.report.facts import Facts, Sign
 from diagnostics.rules import commands, context, installs
 from diagnostics.rules.context import NO_GPU, NO_IMPORT
 from diagnostics.rules.registry import Diagnosis, Layer, rule
+from diagnostics.rules.unmet import unmet_about
 
 CUDA_LIBRARY = r"(?i)cu(dart|blas|dnn|fft|rand|solver|sparse|pti|file)|nccl|nvrtc|nvjitlink|nvshmem|nvToolsExt|zlibwapi"
 TORCH_FILE = r"[\\/]torch[\\/]+(lib|_C)"
@@ -58,8 +59,7 @@ def cuda_library_missing(facts: Facts) -> Iterator[Diagnosis]:
         s for s in missing_cuda_libraries(facts) if is_wanted or not re.search("dynamic library|dlopen library", s.line)
     ]
     signs = [sign for sign in signs if not facts.signs("wrong-procedure") and "image Python" not in sign.line] + stated
-    absent = [item for item in environment.unmet if item.needs.startswith("nvidia-") and item.installed is None]
-    absent = [item for item in absent if not context.reaches_gpu(facts)]
+    absent = [] if context.reaches_gpu(facts) else unmet_about(facts, "cuda")
     tensorflow = environment.framework("tensorflow")
     has_cudnn = facts.nvidia.system_cudnn is not False or any("cudnn" in name for name in environment.packages)
     is_bare = tensorflow and tensorflow.build.accelerator == "cuda" and not tensorflow.sees_gpu and not has_cudnn
@@ -73,7 +73,7 @@ def cuda_library_missing(facts: Facts) -> Iterator[Diagnosis]:
         fix = f"It loads CUDA {needs[0]} and cuDNN {needs[1]}. Install those, with their folders on the library path."
     elif framework and (framework.version or framework is not tensorflow or not missing_cuda_libraries(facts)):
         fix = installs.gpu_build(facts, framework, facts.gpus_of("nvidia"))
-        if framework is tensorflow and any(name.startswith("nvidia-cudnn") for name in environment.packages):
+        if framework is tensorflow and "nvidia-cudnn-cu12" in environment.packages and "rigcheck setup" not in fix:
             fix = "The libraries are installed, but this release does not look for them there. Upgrade:"
             fix += installs.install(facts, "tensorflow[and-cuda]", options=("--upgrade",))
     else:

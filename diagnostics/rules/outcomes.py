@@ -1,5 +1,6 @@
 """What happened when a framework ran."""
 
+import re
 from collections.abc import Iterator
 
 from diagnostics.backends import BASELINE, title_of
@@ -9,6 +10,7 @@ from diagnostics.report.facts import Device, Facts, Failure, Framework
 from diagnostics.report.wording import device_name
 from diagnostics.rules import commands, context, installs
 from diagnostics.rules.registry import WORKAROUNDS, Diagnosis, Layer, rule
+from diagnostics.rules.run_time import gpu_busy
 
 SHOWN_LINES = 8
 
@@ -107,6 +109,14 @@ def gpu_not_visible(facts: Facts) -> Iterator[Diagnosis]:
             )
 
 
+def _how_to_mend(facts: Facts, package: str, failure: Failure) -> str:
+    if re.search(r"lib(GL|gthread|glib|xcb)\S*: cannot open", failure.summary):
+        return "It needs the system's display libraries. On Debian and Ubuntu:" + commands.lines(
+            "sudo apt install libgl1 libglib2.0-0 libxcb1"
+        )
+    return "Install it again:" + installs.reinstall(facts, package)
+
+
 @rule("package-broken", Layer.UNEXPLAINED)
 def package_broken(facts: Facts) -> Iterator[Diagnosis]:
     """A compiled package beside the frameworks fails to import, and so will any program that uses it."""
@@ -115,7 +125,7 @@ def package_broken(facts: Facts) -> Iterator[Diagnosis]:
             yield Diagnosis(
                 f"{item.package} fails to import",
                 [last_lines(item.failure, None) or item.failure.summary],
-                "Install it again:" + installs.reinstall(facts, item.package),
+                _how_to_mend(facts, item.package, item.failure),
                 packages.backend_of(item.package),
             )
 
@@ -124,11 +134,12 @@ def package_broken(facts: Facts) -> Iterator[Diagnosis]:
 def framework_crashed(facts: Facts) -> Iterator[Diagnosis]:
     """The framework is installed, but failed, crashed or hung when it was run. Your own programs would meet
     the same."""
+    is_busy = any(gpu_busy(facts))
     failures = [(item, item.failure, "") for item in facts.environment.frameworks if item.failure]
     failures += [
         (framework, device.failure, f" on your {device_name(device, facts)}")
         for framework, device in devices_of(facts)
-        if device.failure and device.available
+        if device.failure and device.available and not (is_busy and "memory" in device.failure.summary.lower())
     ]
     for framework, failure, place in failures:
         title = title_of(framework.backend)

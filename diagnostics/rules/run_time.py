@@ -58,7 +58,8 @@ def gpu_memory_preallocated(facts: Facts) -> Iterator[Diagnosis]:
     ]
     is_latecomer = reserved and full and reserved[0] << 20 < 0.4 * (full[0].memory_bytes or 0)
     is_only_full = full and is_idle and not facts.signs("out-of-memory")
-    if greedy and not is_off and not is_latecomer and (signs or is_only_full):
+    # rigcheck's own workers never reserve memory, so only a paste can show this.
+    if facts.source == "paste" and greedy and not is_off and not is_latecomer and (signs or is_only_full):
         name, value = (
             ("TF_FORCE_GPU_ALLOW_GROWTH", "true")
             if greedy[0] == "tensorflow"
@@ -93,7 +94,8 @@ def gpu_busy(facts: Facts) -> Iterator[Diagnosis]:
         and all(len(gpu.processes or []) < 2 for gpu in taken)
         and not facts.signs("tensorflow-reserved")
     )
-    is_blocking = taken and (starved and not is_own if facts.source == "paste" else first_choice in taken)
+    is_blocking = taken and (starved and not is_own if facts.source == "paste" else starved or first_choice in taken)
+    has_run = any(device.runs for framework in facts.environment.frameworks for device in framework.gpus)
     if signs or is_blocking:
         free = [gpu for gpu in gpus if gpu not in taken and gpu.index is not None] if taken else []
         fix = "See who holds it, and stop your own old jobs or wait for other people's:" + commands.lines("nvidia-smi")
@@ -111,7 +113,7 @@ def gpu_busy(facts: Facts) -> Iterator[Diagnosis]:
             "Other processes hold the GPU",
             [*(signs or starved)[:2], *lines],
             fix,
-            severity="error" if signs or starved else None,
+            severity="error" if (signs or starved) and not has_run else None,
         )
 
 
@@ -121,7 +123,7 @@ def gpu_out_of_memory(facts: Facts) -> Iterator[Diagnosis]:
     signs = facts.signs("out-of-memory", "no-memory-at-all") + context.matching(
         facts.signs("handle-failed"), "ALLOC_FAILED"
     )
-    if signs:
+    if signs and not (facts.source == "machine" and any(gpu_busy(facts))):
         yield Diagnosis(
             "The job does not fit in the GPU's memory",
             signs[:2],

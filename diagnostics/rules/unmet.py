@@ -44,7 +44,7 @@ def subject_of(item: Unmet) -> str:
     if "directml" in item.package and item.needs.startswith(("torch", "tensorflow")):
         return "directml"
     if item.installed is None:
-        return "cuda" if item.needs.startswith("nvidia-") else "other"
+        return "cuda" if item.needs.startswith("nvidia-") and packages.backend_of(item.package) else "other"
     if item.needs == "numpy" and numbers(item.installed) >= (2,) and releases.satisfies("2.0.0", item.bound) is False:
         return "numpy"
     if item.needs in ("protobuf", "keras", "h5py"):
@@ -107,7 +107,8 @@ def mismatch(
 ) -> Diagnosis:
     """It is only a warning where everything concerned was seen to load."""
     owners = {packages.backend_of(item.package) for item in unmet}
-    is_harmful = signs or not all(has_loaded(facts, item.package) for item in unmet)
+    is_fatal = any(facts.source == "paste" or not (sign.backend and has_loaded(facts, sign.backend)) for sign in signs)
+    is_harmful = is_fatal or not all(has_loaded(facts, item.package) for item in unmet)
     return Diagnosis(
         title,
         [*signs[:2], *(describe(facts, item) for item in unmet)],

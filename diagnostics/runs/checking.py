@@ -41,6 +41,7 @@ class Check:
                 raise
         for job in jobs:
             job.result()
+        self._retry_the_locked_out()
         if self._cancel.is_set():
             raise Cancelled
 
@@ -75,6 +76,15 @@ class Check:
             jobs += [pool.submit(probe_neighbours, item, self._cancel) for item in self._facts.environments]
             jobs.append(pool.submit(add_opencl, self._facts.runtimes, self._cancel))
         return jobs
+
+    def _retry_the_locked_out(self) -> None:
+        """A GPU in exclusive mode admits one process, so the workers may have been in each other's way."""
+        for environment in self._facts.environments:
+            for backend in {sign.backend for sign in environment.signs if sign.kind == "gpu-in-use"}:
+                if framework := environment.framework(backend or ""):
+                    environment.signs = [sign for sign in environment.signs if sign.backend != backend]
+                    framework.failure = None
+                    self._framework(self._progress.add(f"{title_of(framework.backend)}, alone"), framework, environment)
 
     def _machine(self, step: Step) -> None:
         self._progress.advance(step, "looking")

@@ -22,11 +22,13 @@ class Request(NamedTuple):
 
 
 class Run:
-    def __init__(self, request: Request, progress: Progress | None = None) -> None:
+    def __init__(
+        self, request: Request, progress: Progress | None = None, cancel: threading.Event | None = None
+    ) -> None:
         self.request = request
         self.progress = progress or Progress()
         self.report = Report(kind=request.kind)
-        self.cancel = threading.Event()
+        self.cancel = cancel or threading.Event()
         self.unmet_choices: list[str] = []
         self.store_error: str | None = None
         self._started = time.monotonic()
@@ -37,13 +39,13 @@ class Run:
         request = self.request
         wanted = {*request.backends, *map(builds_on, request.backends)}
         backends = [name for name in FRAMEWORKS if not wanted or name in wanted]
-        if request.kind == "bench":
-            self.progress.unlisted = 3
+        is_training = request.kind in ("bench", "setup")
+        self.progress.unlisted = 3 if is_training else 0
         try:
             Check(self.report.facts, self.progress, self.cancel, self._judge).run(
                 request.pythons, backends, quick=request.kind == "quick check"
             )
-            if request.kind == "bench":
+            if is_training:
                 self._measure()
             self.report.complete = True
         except Cancelled:

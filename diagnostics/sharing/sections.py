@@ -7,6 +7,7 @@ import jinja2
 
 from diagnostics.bench import method
 from diagnostics.report import overview, wording
+from diagnostics.rules.commands import command
 from diagnostics.text import printable
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -22,7 +23,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(overview=overview, wording=wording, method=method, zip=zip)
+    environment.globals.update(overview=overview, wording=wording, method=method, zip=zip, command=command)
     return environment
 
 

@@ -1,0 +1,19 @@
+"""The set-up wizard's frame."""
+
+import streamlit as st
+
+from dashboard import widgets
+from dashboard.wizard import answers, finishing, planning
+
+PAGES = (
+    planning.show_machine,
+    planning.show_goal,
+    planning.show_plan,
+    finishing.show_install,
+    finishing.show_proof,
+    finishing.show_usage,
+)
+
+st.title("Set up a new environment")
+widgets.show("stepper", answers.STEPS, answers.step())
+PAGES[answers.step() - 1]()

@@ -1,0 +1,89 @@
+"""Steps 4 to 6: installing, the proof, and using the environment."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard import state, widgets
+from dashboard.wizard import answers
+from diagnostics.plans import folders, starters
+from diagnostics.report.facts import Device, Environment, Facts
+from diagnostics.report.model import Plan, PlanStep
+from diagnostics.runs.changing import Change
+from diagnostics.runs.installing import device_step
+
+
+def show_install() -> None:
+    job = state.INSTALLER.job
+    if job is None:
+        widgets.notice(
+            "No install is under way. One that was interrupted carries on if you install it again.", "neutral"
+        )
+    elif state.INSTALLER.is_busy:
+        widgets.follow(state.INSTALLER)
+        return
+    elif state.INSTALLER.error:
+        widgets.notice(state.INSTALLER.error)
+    elif job.has_applied:
+        answers.go_to(5, report=job.report.id)
+        st.rerun()
+    else:
+        widgets.show("verdict", job.report)
+        widgets.show("findings", job.report)
+        widgets.show("log", list(job.log.lines))
+        begun = [Path(item.folder) for item in job.plan.environments if folders.marker_in(Path(item.folder))]
+        if begun and st.button("Remove what was begun"):
+            for folder in begun:
+                folders.remove_unfinished(folder)
+            st.rerun()
+    answers.navigation(None)
+
+
+def show_proof() -> None:
+    report, store_error = state.find_report(st.query_params.get("report", "latest"))
+    answers.navigation(back_to=3)
+    widgets.show_report(report, store_error)
+
+
+def show_usage() -> None:
+    report, _ = state.find_report(st.query_params.get("report", "latest"))
+    facts = answers.facts()
+    for environment in report.facts.environments:
+        st.subheader("Activate it")
+        st.code(starters.activation(environment, facts), language=None, wrap_lines=True)
+        if plaidml := environment.framework("plaidml"):
+            _offer_devices(environment, [device for device in plaidml.devices or [] if device.runs], facts)
+        st.subheader("Use it in Jupyter")
+        steps = starters.kernel_steps(environment)
+        widgets.show("plan", Plan(steps=steps), facts)
+        _offer("Register as a Jupyter kernel", steps, facts)
+        st.subheader("Starter code")
+        for number, snippet in enumerate(starters.snippets(environment, report.facts)):
+            with st.expander(snippet.title, expanded=number == 0):
+                st.code(snippet.code)
+    answers.navigation(None)
+
+
+def _offer_devices(environment: Environment, devices: list[Device], facts: Facts) -> None:
+    st.subheader("PlaidML's device")
+    device = st.radio(
+        "The device that this environment computes on",
+        devices,
+        next((number for number, device in enumerate(devices) if device.is_default), 0),
+        format_func=lambda item: widgets.as_markdown(f"{item.name}{' (experimental)' * bool(item.experimental)}"),
+    )
+    if device:
+        _offer("Use this device", [device_step(environment.executable or "", device)], facts)
+
+
+def _offer(label: str, steps: list[PlanStep], facts: Facts) -> None:
+    if st.button(label, disabled=state.HELPER.is_busy):
+        state.HELPER.start(Change(facts, Plan(steps=steps)))
+    job = state.HELPER.job
+    if job and job.plan.steps == steps:
+        if state.HELPER.is_busy:
+            widgets.follow(state.HELPER)
+        else:
+            widgets.notice(state.HELPER.error or job.report.verdict.text, job.report.verdict.tone)
+            if job.report.findings:
+                widgets.show("findings", job.report)

@@ -1,0 +1,93 @@
+"""Steps 1 to 3: the machine, the goal and the plan. Nothing is changed in them."""
+
+from typing import get_args
+
+import streamlit as st
+
+from dashboard import state, widgets
+from dashboard.wizard import answers
+from diagnostics.backends import title_of
+from diagnostics.errors import InputError
+from diagnostics.plans import folders
+from diagnostics.plans.choosing import options, recommendation
+from diagnostics.plans.goal import Installer
+from diagnostics.report.facts import Shell
+from diagnostics.report.model import Plan
+from diagnostics.report.overview import machine_rows
+from diagnostics.report.wording import size
+from diagnostics.runs.installing import Installation, goal_here, plan_here
+
+
+def show_machine() -> None:
+    facts = answers.facts()
+    widgets.show("cards", machine_rows(facts))
+    choices = options(facts, goal_here(facts, ("torch",), None, "pip", own_index=False))
+    able = [title_of(option.backend) for option in choices if option.uses_gpu]
+    if able:
+        widgets.notice(f"These can train on your GPU: {', '.join(able)}.", "good")
+    else:
+        widgets.notice(
+            "No GPU here can speed up training. The CPU is fine for learning and for small models.", "neutral"
+        )
+    answers.navigation()
+
+
+def show_goal() -> None:
+    facts = answers.facts()
+    choices = options(facts, goal_here(facts, ("torch",), None, "pip", own_index=False))
+    best, reason = recommendation(choices)
+    widgets.notice(f"{title_of(best)} is recommended. {reason}", "neutral")
+    names = [option.backend for option in choices]
+    chosen = st.radio(
+        "What do you want to use?",
+        names,
+        names.index(answers.one_of("goal", names, best)),
+        format_func=lambda name: "TensorFlow and Keras" if name == "tensorflow" else title_of(name),
+        captions=[widgets.as_markdown(option.text) for option in choices],
+        key="goal",
+        on_change=answers.remember,
+        args=("goal",),
+    )
+    _text("version", "Version, if you need a particular one", "The newest that suits this machine")
+    answers.navigation(goal=chosen)
+
+
+def _text(name: str, label: str, placeholder: str) -> None:
+    value = st.query_params.get(name, "")
+    st.text_input(label, value, placeholder=placeholder, key=name, on_change=answers.remember, args=(name,))
+
+
+def _choice(name: str, label: str, values: tuple[str, ...], usual: str) -> None:
+    index = values.index(answers.one_of(name, values, usual))
+    st.selectbox(label, values, index, key=name, on_change=answers.remember, args=(name,), width=150)
+
+
+def show_plan() -> None:
+    facts = answers.facts()
+    with st.container(horizontal=True):
+        _choice("installer", "Installer", get_args(Installer), "pip")
+        _choice("shell", "Shell", get_args(Shell), facts.system.shell or "bash")
+        _text("folder", "Folder, new or empty", "In rigcheck's data folder")
+    is_own = bool(st.query_params.get("own_index"))
+    st.checkbox(
+        "Use only my own package index", is_own, key="own_index", on_change=answers.remember, args=("own_index",)
+    )
+    try:
+        plan = plan_here(facts, answers.goal())
+        widgets.show("plan", plan, facts)
+        folders.check_room(plan.environments)
+    except InputError as error:
+        widgets.notice(str(error))
+        answers.navigation(None)
+        return
+    st.caption(f"Copy the commands, or let rigcheck run them. They need about {size(plan.needed_bytes)} of disk.")
+    with st.container(horizontal=True):
+        st.button("Back", on_click=answers.go_to, args=(2,))
+        if any(step.manual for step in plan.steps):
+            st.button("Check again", on_click=state.forget_machine, icon=":material/refresh:")
+        st.button("Install", type="primary", on_click=_install, args=(plan,))
+
+
+def _install(plan: Plan) -> None:
+    state.INSTALLER.start(Installation(answers.facts(), plan))
+    answers.go_to(4)

@@ -1,0 +1,1 @@
+"""From facts and a goal to commands; applying them, and undoing them."""

@@ -1,0 +1,80 @@
+"""Run a plan's commands, with a live log, and say why one failed."""
+
+import collections
+import contextlib
+import os
+import threading
+from collections.abc import Callable
+from typing import IO
+
+import msgspec
+
+from diagnostics.errors import Cancelled, InputError
+from diagnostics.pastes.signs import find_signs
+from diagnostics.processes import child
+from diagnostics.report.facts import Environment, Facts, Sign
+from diagnostics.report.model import Finding, PlanStep
+from diagnostics.rules.engine import diagnose
+from diagnostics.text import printable
+
+KEPT_LINES = 400
+# These would send an install somewhere other than the environment, or make another one's packages look present.
+MISLEADING_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_USER")
+
+
+class StepFailed(Exception):
+    def __init__(self, step: PlanStep, ending: str, log: list[str]) -> None:
+        self.step, self.ending, self.log = step, ending, log
+
+    def findings(self, facts: Facts) -> list[Finding]:
+        """The output goes through the same rules as any paste. Only what they found in it counts."""
+        last = "\n".join([line for line in self.log if line.strip()][-8:]) or self.step.title
+        signs = find_signs("\n".join(self.log))
+        signs.append(Sign(kind="step-failed", line=last, details={"ending": self.ending}))
+        view = msgspec.structs.replace(facts, source="paste", environments=[Environment(signs=signs)])
+        lines = {sign.line for sign in signs}
+        causes = [item for item in diagnose(view) if item.severity == "error" and lines & set(item.evidence)]
+        for cause in causes:
+            cause.confirm = ""
+        return [cause for cause in causes if cause.code != "install-failed"] or causes
+
+
+class Log:
+    def __init__(self, on_line: Callable[[str], None] = lambda line: None) -> None:
+        self.lines: collections.deque[str] = collections.deque(maxlen=KEPT_LINES)
+        self._on_line = on_line
+
+    def add(self, line: str) -> None:
+        self.lines.append(line)
+        self._on_line(line)
+
+
+def run_step(step: PlanStep, log: Log, cancel: threading.Event) -> None:
+    """Raises StepFailed, or Cancelled with the command ended."""
+    own: collections.deque[str] = collections.deque(maxlen=KEPT_LINES)
+
+    def relay(pipe: IO[bytes]) -> None:
+        with pipe:
+            while raw := pipe.readline(10_000):
+                own.append(printable(raw.decode(errors="replace")).rstrip())
+                with contextlib.suppress(OSError):  # A closed terminal must not stall the installer.
+                    log.add(own[-1])
+
+    variables = {name: value for name, value in os.environ.items() if name not in MISLEADING_VARIABLES}
+    try:
+        process = child.start(step.command, variables | {"PIP_NO_INPUT": "1", "PYTHONUNBUFFERED": "1"})
+    except OSError as error:
+        raise InputError(f"Cannot run {step.command[0]}: {error.strerror}.") from None
+    readers = [threading.Thread(target=relay, args=(pipe,), daemon=True) for pipe in (process.stdout, process.stderr)]
+    try:
+        for reader in readers:
+            reader.start()
+        while process.poll() is None:
+            if cancel.wait(0.1):
+                raise Cancelled
+    finally:
+        child.end(process)
+    for reader in readers:
+        reader.join(2)
+    if process.returncode:
+        raise StepFailed(step, child.describe_exit(process.returncode), list(own))

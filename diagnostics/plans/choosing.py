@@ -1,0 +1,124 @@
+"""The best recipe and Python for each framework, and which framework to recommend."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import msgspec
+
+from diagnostics.backends import BACKENDS, title_of
+from diagnostics.errors import InputError
+from diagnostics.knowledge import hardware, releases
+from diagnostics.knowledge.table import numbers
+from diagnostics.plans.goal import Goal, Python
+from diagnostics.plans.other_recipes import jax_recipe, mlx_recipe, plaidml_recipe, tensorflow_recipe
+from diagnostics.plans.recipe import Recipe, versions_for
+from diagnostics.plans.torch_recipe import fastai_recipe, torch_recipe
+from diagnostics.report.facts import Environment, Facts
+from diagnostics.report.wording import gpu_name, listed
+
+RECIPES: dict[str, Callable[[Facts, Goal], Recipe | None]] = {
+    "torch": torch_recipe,
+    "tensorflow": tensorflow_recipe,
+    "fastai": fastai_recipe,
+    "jax": jax_recipe,
+    "mlx": mlx_recipe,
+    "plaidml": plaidml_recipe,
+}
+FETCHABLE = tuple(map(Python, ("3.12", "3.11", "3.10", "3.9", "3.8")))
+
+
+class Choice(NamedTuple):
+    recipe: Recipe
+    python: Python
+
+
+class Option(NamedTuple):
+    backend: str
+    is_possible: bool
+    uses_gpu: bool
+    text: str
+
+
+def with_python(facts: Facts, python: Python) -> Facts:
+    """The machine with a new, native and empty environment."""
+    return msgspec.structs.replace(facts, environments=[Environment(python_version=python.version)])
+
+
+def best_choice(backend: str, facts: Facts, goal: Goal) -> Choice | None:
+    """Reaching the GPU counts most, then needing no download, then being new. Ties go to the first Python."""
+    tried = ((RECIPES[backend](with_python(facts, python), goal), python) for python in (*goal.pythons, *FETCHABLE))
+    choices = [Choice(recipe, python) for recipe, python in tried if recipe]
+    return max(
+        choices, key=lambda c: (bool(c.recipe.gpu), bool(c.python.path), numbers(c.recipe.version)), default=None
+    )
+
+
+def choose(backend: str, facts: Facts, goal: Goal) -> Choice:
+    if choice := best_choice(backend, facts, goal):
+        return choice
+    unbound = goal._replace(frameworks=dict.fromkeys(goal.frameworks, ""))
+    other = best_choice(backend, facts, unbound)
+    instead = f" {title_of(backend)} {other.recipe.version or 'with no version named'} would work." if other else ""
+    raise InputError(why_not(backend, facts, goal) + instead)
+
+
+def why_not(backend: str, facts: Facts, goal: Goal) -> str:
+    core = "torch" if backend == "fastai" else backend
+    package, bound = {"jax": "jaxlib"}.get(core, BACKENDS[core].package), goal.frameworks.get(core, "")
+    asked, known = f"{title_of(core)}{bound}", releases.releases_of(package)
+    if facts.system.jetson:
+        return f"On a Jetson, {title_of(core)} comes from NVIDIA's own wheels. Follow its guide for your JetPack."
+    if known and not any(releases.satisfies(version, bound) for version in known):
+        return f"rigcheck knows no release {asked}. The newest in its tables is {list(known)[-1]}."
+    if core in ("tensorflow", "jax") and facts.system.cpu_flags is not None and "avx" not in facts.system.cpu_flags:
+        return f"{asked} needs AVX instructions, which this CPU lacks. PyTorch does not."
+    gpus = hardware.training_gpus(facts, backend)
+    if gpus and any(versions_for(package, bound, with_python(facts, python)) for python in FETCHABLE):
+        return f"No standard build of {asked} can use your {gpu_name(gpus[0])}."
+    return f"{asked} has no build for this system ({releases.platform_of(facts)})."
+
+
+def options(facts: Facts, goal: Goal) -> list[Option]:
+    """What each framework could do on this machine."""
+    cards = [gpu for gpu in facts.gpus if not gpu.integrated]
+    found = []
+    for backend in RECIPES:
+        alone = goal._replace(frameworks={backend: ""}, extras={})
+        choice = best_choice(backend, facts, alone)
+        gpu = choice.recipe.gpu if choice else None
+        if gpu:
+            text = f"Can use your {gpu_name(gpu)}."
+        else:
+            text = (
+                f"Cannot use your {gpu_name(cards[0])} here, and will train on the CPU."
+                if cards
+                else "Trains on the CPU."
+            )
+        text = (
+            text + " Archived, and gets no fixes." * (backend == "plaidml")
+            if choice
+            else why_not(backend, facts, alone)
+        )
+        found.append(Option(backend, choice is not None, gpu is not None, text))
+    return found
+
+
+def recommendation(choices: list[Option]) -> tuple[str, str]:
+    """PlaidML is last in the list, so it wins only where nothing else reaches the GPU."""
+    best = next((option for option in choices if option.uses_gpu), None)
+    if best is None:
+        return "torch", "No framework can use a GPU here, and PyTorch's CPU build is small and widely used."
+    if best.backend == "plaidml":
+        return "plaidml", "Nothing newer reaches this GPU. A recent CPU with PyTorch may still be as fast."
+    return best.backend, "It reaches your GPU, and most courses and research code use it."
+
+
+def note_on_unused_gpu(backend: str, facts: Facts, goal: Goal) -> str | None:
+    cards = [gpu for gpu in facts.gpus if not gpu.integrated]
+    if not cards:
+        return None
+    able = [
+        title_of(option.backend) for option in options(facts, goal) if option.uses_gpu and option.backend != backend
+    ]
+    rest = f"{listed(able)} can." if able else "Nor can any other framework."
+    return f"{title_of(backend)} cannot use your {gpu_name(cards[0])} here, so this plan is for the CPU. {rest}"

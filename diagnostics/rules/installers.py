@@ -1,0 +1,54 @@
+"""Why an installer stopped, where the packages are not to blame."""
+
+from collections.abc import Iterator
+
+from diagnostics.report.facts import Facts
+from diagnostics.rules import commands
+from diagnostics.rules.registry import Diagnosis, Layer, rule
+
+NOT_FOUND = "python-version-unsupported intel-mac-unsupported dependency-conflict"
+
+
+@rule("index-unreachable", Layer.PYTHON, explains=NOT_FOUND)
+def index_unreachable(facts: Facts) -> Iterator[Diagnosis]:
+    """The installer could not reach its package index, and then reports that the package does not exist."""
+    signs = facts.signs("no-connection")
+    if signs and facts.signs("no-distribution", "fetch-failed"):
+        yield Diagnosis(
+            "The package index cannot be reached",
+            signs[:2],
+            "Check the connection, and any proxy. On a mirror or an offline machine, give rigcheck --own-index.",
+        )
+
+
+@rule("disk-full", Layer.PYTHON, explains="install-damaged")
+def disk_full(facts: Facts) -> Iterator[Diagnosis]:
+    """The disk, or your quota on it, ran out. Installers also need room in the temporary folder and their cache."""
+    if (signs := facts.signs("no-space")) and not facts.signs(
+        "no-shared-memory", "bad-file", "hard-crash", "no-module"
+    ):
+        yield Diagnosis(
+            "The disk is full",
+            signs[:1],
+            "Free some space, or put the folder and TMPDIR on another disk. This empties pip's cache:"
+            + commands.lines("python -m pip cache purge"),
+        )
+
+
+@rule("venv-unavailable", Layer.PYTHON)
+def venv_unavailable(facts: Facts) -> Iterator[Diagnosis]:
+    """Debian and Ubuntu leave the part of Python that makes environments in a package of its own."""
+    if signs := facts.signs("no-ensurepip"):
+        fix = "Use uv as the installer, which needs no root. Or install that package:"
+        yield Diagnosis(
+            "This Python cannot make an environment", signs[:1], fix + commands.lines("sudo apt install python3-venv")
+        )
+
+
+@rule("install-failed", Layer.UNEXPLAINED)
+def install_failed(facts: Facts) -> Iterator[Diagnosis]:
+    """A step of a set-up or a repair failed, and no known cause fits its output."""
+    for sign in facts.signs("step-failed"):
+        yield Diagnosis(
+            f"A step of the plan {sign.details['ending']}", [sign], "Mend what its last lines say, and try again."
+        )
