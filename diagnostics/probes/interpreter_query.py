@@ -7,13 +7,17 @@ if __name__ == "__main__":
     folder = os.path.realpath(os.path.dirname(__file__))
     if sys.path and os.path.realpath(sys.path[0]) == folder:
         del sys.path[0]
+    if sys.platform == "win32":
+        machine = sys.version
+    else:
+        machine = os.uname()[4]
     answer = {
         "executable": sys.executable,
         "prefix": sys.prefix,
         "base_prefix": getattr(sys, "real_prefix", getattr(sys, "base_prefix", sys.prefix)),
         "version": tuple(sys.version_info[:3]),
         "bits": 64 if sys.maxsize > 2**32 else 32,
-        "machine": sys.version if sys.platform == "win32" else os.uname()[4],
+        "machine": machine,
         "path": sys.path,
         "standard_library": os.path.dirname(os.__file__),
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,6 +63,7 @@ def device_files(cards: list[Card], root: Path = ROOT) -> list[DeviceFile]:
 def _describe(vendor: Vendor, path: Path, root: Path) -> DeviceFile:
     file = DeviceFile(path=f"/{path.relative_to(root)}", vendor=vendor, accessible=os.access(path, os.R_OK | os.W_OK))
     with contextlib.suppress(KeyError, OSError):
-        if path.stat().st_mode & 0o060 == 0o060:  # Joining a group helps only if the group may use it.
+        # Joining a group helps only if the group may use it.
+        if sys.platform != "win32" and path.stat().st_mode & 0o060 == 0o060:
             file.group = path.group()
     return file
