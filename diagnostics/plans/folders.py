@@ -1,5 +1,6 @@
 """The folder of a new environment: rigcheck writes only into an empty one, or one that it began itself."""
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -21,10 +22,8 @@ INSTALLERS_OWN = frozenset(
 
 
 class Marker(msgspec.Struct):
-    """`made` lists the entries that rigcheck's own steps put in the folder."""
+    """Says that the folder was empty when rigcheck began in it."""
 
-    backends: list[str]
-    made: list[str] = msgspec.field(default_factory=list)
     is_finished: bool = False
 
 
@@ -59,26 +58,27 @@ def check_room(environments: list[PlannedEnvironment]) -> None:
             raise InputError(f"This needs about {size(needed)}, but the disk of {folder} has {size(free)} free.")
 
 
-def write_marker(folder: Path, marker: Marker) -> None:
+def mark(folder: Path, *, is_finished: bool) -> None:
+    draft = folder / f"{MARKER}.new"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{MARKER}.new"
-        draft.write_bytes(msgspec.json.encode(marker))
+        draft.write_bytes(msgspec.json.encode(Marker(is_finished)))
         draft.replace(folder / MARKER)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
-def require_unfinished(folder: Path) -> Marker:
+def require_unfinished(folder: Path) -> None:
     marker = marker_in(folder)
     if marker is None or marker.is_finished:
         raise InputError(f"{folder} holds no interrupted install of rigcheck's, so it is left alone.")
-    return marker
 
 
 def remove_unfinished(folder: Path) -> None:
-    marker = require_unfinished(folder)
-    for path in (folder / name for name in entries(folder) & set(marker.made)):
+    require_unfinished(folder)
+    for path in (folder / name for name in entries(folder) & INSTALLERS_OWN):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:

@@ -133,7 +133,7 @@ def gpu_build(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str
 def _torch(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str:
     installed, vendor = facts.environment.packages, gpus[0].vendor
     companions = [name for name in COMPANIONS if name in installed or not facts.environment.packages_complete]
-    old = [*(packages.distributions(facts.environment, "torch") or ["torch"]), *companions] if framework else []
+    old = [*(packages.distributions(facts.environment, "torch") or ["torch"]), *companions]
     if facts.system.jetson:
         return "Install NVIDIA's own wheel for this JetPack release, by its guide Installing PyTorch for Jetson."
     if vendor == "apple":

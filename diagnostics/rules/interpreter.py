@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from diagnostics.backends import BACKENDS, FRAMEWORKS, title_of
-from diagnostics.knowledge import builds, hardware, packages, releases
+from diagnostics.knowledge import packages, releases
 from diagnostics.knowledge.table import numbers
 from diagnostics.report.facts import Facts, Sign
 from diagnostics.report.wording import listed
@@ -79,16 +79,12 @@ def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
             ),
         )
     elif facts.source == "machine" and environment.frameworks and not environment.present_frameworks:
-        gpus, names = hardware.training_gpus(facts), [title_of(item.backend) for item in environment.frameworks]
-        fix = "The dashboard's Set up page, or `rigcheck setup torch`, builds and proves a new one. For this one: "
-        if gpus:
-            fix += installs.gpu_build(facts, None, gpus)
-        else:
-            index = ("--index-url", f"{builds.TORCH_INDEX}cpu") if facts.system.os == "linux" else ()
-            fix += "Install its small CPU build:" + installs.replace(facts, [], "torch", *index)
+        names = [title_of(item.backend) for item in environment.frameworks]
+        fix = "Let the dashboard's Set up page build one that suits this machine, or run:"
+        fix += commands.command(facts, "rigcheck", "setup", environment.frameworks[0].backend)
         for backend, place in list(environment.installed_elsewhere.items())[:1]:
             other = commands.command(facts, "rigcheck", "check", "--python", place)
-            fix = f"Another environment has {title_of(backend)}. If you train there, choose it:{other}{fix}"
+            fix = f"Another environment has {title_of(backend)}. If you train there, choose it:{other}Or make a new one. {fix}"
         subject = "No deep-learning framework is" if names[1:] else f"{names[0]} is not"
         yield Diagnosis(
             f"{subject} installed in this environment", [f"{environment.executable} has no {listed(names, 'or')}."], fix

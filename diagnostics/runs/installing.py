@@ -75,25 +75,21 @@ class Installation(Change):
         for environment in self.plan.environments:
             self._build(environment)
         for environment in self.plan.environments:
-            marker = folders.marker_in(Path(environment.folder)) or folders.Marker(environment.backends)
-            marker.is_finished = True
-            folders.write_marker(Path(environment.folder), marker)
+            folders.mark(Path(environment.folder), is_finished=True)
         backends = tuple(name for environment in self.plan.environments for name in environment.backends)
         return Request("setup", tuple(environment.python for environment in self.plan.environments), backends)
 
     def _build(self, environment: PlannedEnvironment) -> None:
         folder = Path(environment.folder)
-        marker, before = folders.marker_in(folder) or folders.Marker(environment.backends), folders.entries(folder)
         steps = [step for step in self.plan.steps if step.folder == environment.folder]
-        if steps[0].command[1] != "create":
-            folders.write_marker(folder, marker)
-        elif (folder / "conda-meta").is_dir():  # conda wants an empty folder, and would start again from nothing.
-            steps = steps[1:]
+        is_conda = steps[0].command[1] == "create"  # conda wants an empty folder, so its marker comes second.
+        if not is_conda:
+            folders.mark(folder, is_finished=False)
         try:
-            self.run_steps(steps)
+            self.run_steps(steps[1:] if is_conda and (folder / "conda-meta").is_dir() else steps)
         finally:
-            marker.made = sorted({*marker.made, *(folders.entries(folder) - before) & folders.INSTALLERS_OWN})
-            folders.write_marker(folder, marker)
+            if not folders.marker_in(folder):
+                folders.mark(folder, is_finished=False)
         if "plaidml" in environment.backends:
             installed = Framework(backend="plaidml", state="installed")
             devices = probe_framework(installed, probe_interpreter(environment.python), self.cancel).devices

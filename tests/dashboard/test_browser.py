@@ -44,7 +44,7 @@ def test_from_the_link_through_the_button_to_an_offline_page(
     (summary,) = Store().summaries()
     assert page.url == f"{server.address}/report?id={summary.id}"
     assert [item.verified for item in Store().load(summary.id).measurements] == [True] * 3
-    photograph("report", height=1800)
+    photograph("report", height=1420)
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Export page").click()
