@@ -6,7 +6,7 @@ import pytest
 
 from diagnostics.knowledge import builds, nvidia, visibility
 from diagnostics.pastes.signs import find_signs
-from diagnostics.report.facts import Build, DeviceFile, Facts, Failure, GpuProcess, Runtimes, SlurmJob, Unmet
+from diagnostics.report.facts import Build, DeviceFile, Facts, Failure, GpuProcess, Neighbour, Runtimes, SlurmJob, Unmet
 from diagnostics.report.overview import machine_rows
 from diagnostics.rules import commands, installs
 from diagnostics.rules.engine import RULES, diagnose
@@ -302,3 +302,10 @@ def test_another_packages_missing_nvidia_wheel_is_not_the_frameworks():
         Unmet(package="nvidia-modelopt", needs="nvidia-ml-py", bound="", installed=None, source="metadata")
     ]
     assert alarms(facts) == ["dependency-conflict"]
+
+
+def test_a_companion_that_fails_beside_a_working_torch_is_one_error():
+    error = "RuntimeError: operator torchvision::nms does not exist"
+    facts = after_running(machine(torch="2.13.0+cpu", packages={"torchvision": "0.28.0"}), output=error)
+    facts.environment.neighbours = [Neighbour(package="torchvision", failure=Failure(kind="broken", summary=error))]
+    assert [(item.code, item.severity) for item in diagnose(facts)] == [("companion-version-mismatch", "error")]

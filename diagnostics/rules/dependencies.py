@@ -15,6 +15,7 @@ from diagnostics.rules.unmet import (
     VERSION_FAULTS,
     MissingName,
     change,
+    has_loaded,
     mismatch,
     missing_names,
     requirement_for,
@@ -65,7 +66,10 @@ def protobuf_mismatch(facts: Facts) -> Iterator[Diagnosis]:
         ceiling = "<5" if context.matching(too_new, "including_default") else ceiling
         wanted = requirement_for("protobuf", unmet, ceiling)
         fix = "Install a version that does:" + change(facts, wanted, upgrade=wanted == "protobuf")
-        yield mismatch(facts, f"{with_version(facts, 'protobuf')} does not suit the framework", signs, unmet, fix)
+        # TensorFlow prints some of these errors, and carries on.
+        has_survived = facts.source == "machine" and signs and all(has_loaded(facts, s.backend or "") for s in signs)
+        title = f"{with_version(facts, 'protobuf')} does not suit the framework"
+        yield mismatch(facts, title, signs, unmet, fix, "warning" if has_survived else None)
 
 
 def _is_keras_name(missing: MissingName) -> bool:

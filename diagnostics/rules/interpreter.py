@@ -84,7 +84,9 @@ def framework_missing(facts: Facts) -> Iterator[Diagnosis]:
         fix += commands.command(facts, "rigcheck", "setup", environment.frameworks[0].backend)
         for backend, place in list(environment.installed_elsewhere.items())[:1]:
             other = commands.command(facts, "rigcheck", "check", "--python", place)
-            fix = f"Another environment has {title_of(backend)}. If you train there, choose it:{other}Or make a new one. {fix}"
+            fix = (
+                f"{title_of(backend)} is in another one. If you train there, choose it:{other}Or make a new one. {fix}"
+            )
         subject = "No deep-learning framework is" if names[1:] else f"{names[0]} is not"
         yield Diagnosis(
             f"{subject} installed in this environment", [f"{environment.executable} has no {listed(names, 'or')}."], fix

@@ -107,8 +107,7 @@ def mismatch(
 ) -> Diagnosis:
     """It is only a warning where everything concerned was seen to load."""
     owners = {packages.backend_of(item.package) for item in unmet}
-    is_fatal = any(facts.source == "paste" or not (sign.backend and has_loaded(facts, sign.backend)) for sign in signs)
-    is_harmful = is_fatal or not all(has_loaded(facts, item.package) for item in unmet)
+    is_harmful = signs or not all(has_loaded(facts, item.package) for item in unmet)
     return Diagnosis(
         title,
         [*signs[:2], *(describe(facts, item) for item in unmet)],
