@@ -32,7 +32,7 @@ CONTAINERS = (
     (r"\w@[\da-f]{12}:", "@"),  # Docker names a container's host after its id.
 )
 MACHINE = r"(x86_64|arm64|aarch64|AMD64|i386)"
-APPLE_SILICON = r"Apple M\d|RELEASE_ARM64|\bM[1-9] (?:Pro|Max|Ultra|Mac)|/opt/homebrew|proc_translated: 1|VirtualApple"
+APPLE_SILICON = r"Apple M\d|RELEASE_ARM64|\bM[1-9] (?:Pro|Max|Ultra|Mac)|Mac\w* \w* ?\(?M[1-9]\b|/opt/homebrew"
 UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 

@@ -9,7 +9,7 @@ from diagnostics.probes.shadows import STANDARD_MODULES
 from diagnostics.report.facts import Failure, Hidden, Shadow
 
 # A path, which may hold single spaces, as its folder, its module's name and whether that is a package.
-FRAME = r"""(?:File "?|from '|\(from |\(|renaming '|^)((?:[^\s"'()]|\b \b){0,250}?)(\w+)([\\/]+__init__)?\.py\b"""
+FRAME = r"""(?:File "?|from '|\(from |\(|renaming '|^'?)((?:[^\s"'()]|\b \b){0,250}?)(\w+)([\\/]+__init__)?\.py\b"""
 INSTALLED = re.compile(
     r"(?i)-packages|[\\/]lib(?:64)?[\\/]+(?:python[\d.]*[\\/]|$)|\.egg|python\d*\.zip|[\\/]lib[\\/]+\w+[\\/]*$"
 )

@@ -36,8 +36,10 @@ def rosetta_python(facts: Facts) -> Iterator[Diagnosis]:
         "arm64",
         "x86_64",
     )
-    if (facts.system.os, facts.system.architecture) == ("macos", "arm64") and facts.signs("needs-instruction"):
-        is_intel = True  # Only an Intel build asks for AVX.
+    if (facts.system.os, facts.system.architecture) == ("macos", "arm64") and facts.signs(
+        "needs-instruction", "illegal-instruction"
+    ):
+        is_intel = facts.environment.architecture != "arm64"  # Rosetta lacks AVX, which Intel builds use.
     if is_intel or signs:
         yield Diagnosis(
             "This Python is an Intel build, on Apple silicon"

@@ -138,7 +138,8 @@ def shared_memory_too_small(facts: Facts) -> Iterator[Diagnosis]:
     """A data loader's workers pass batches through /dev/shm, and a container gets only 64 MB of it by default."""
     signs, room = facts.signs("no-shared-memory"), facts.system.shared_memory_bytes
     is_small = room is not None and room < SMALL_SHARED_MEMORY
-    signs += context.matching(facts.signs("hard-crash"), "Bus error") if is_small and facts.source == "paste" else []
+    if is_small and facts.source == "paste":
+        signs += facts.signs("loader-died") + context.matching(facts.signs("hard-crash"), "Bus error")
     if signs or (is_small and facts.environment.framework("torch")):
         yield Diagnosis(
             "Shared memory is too small for data-loader workers",

@@ -55,6 +55,7 @@ class Change:
                 run.execute()
             else:
                 self.report.complete, self.report.verdict = True, Verdict(tone="good", text="Done.")
+                return self.report  # Nothing was examined, so there is nothing worth keeping.
         self.store_error = keep(self.report)
         return self.report
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from diagnostics.backends import title_of
 from diagnostics.errors import Cancelled
@@ -36,6 +36,7 @@ class Check:
         with ThreadPoolExecutor(MOST_AT_ONCE) as pool:
             try:
                 jobs = self._start(pool, pythons, backends, quick)
+                wait(jobs)
             except BaseException:
                 self._cancel.set()
                 raise
