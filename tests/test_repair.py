@@ -1,5 +1,6 @@
 """`rigcheck fix` on really broken environments."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import pytest
 from diagnostics.errors import InputError
 from diagnostics.plans import repair
 from diagnostics.probes.interpreter import probe_interpreter
+from diagnostics.probes.pythons import uv_program
 from diagnostics.report.facts import Environment, Facts
+from tests.support.environments import Venv
 from tests.support.processes import alarms, codes, report_of, rigcheck
 
 real = [pytest.mark.frameworks, pytest.mark.skipif(sys.platform != "linux", reason="breaks Linux's files")]
@@ -126,3 +129,15 @@ def test_a_package_from_a_local_wheel_is_never_replaced(empty):
     (empty.site / "torch/lost.py").unlink()
     steps = report_of("fix", "--python", empty.folder, "--yes")["plan"]["steps"]
     assert [(step["code"], step["command"]) for step in steps] == [("install-damaged", [])]
+
+
+@pytest.mark.frameworks
+def test_an_environment_of_uvs_is_repaired_with_uv(tmp_path):
+    folder = tmp_path / "env"
+    subprocess.run([uv_program(), "venv", "-q", "--python", sys.executable, folder], check=True)
+    made = Venv(folder).install("six==1.15.0")
+    made.fake_package("pandas", "3.0.0", "six>=1.16", files={"pandas/__init__.py": ""})
+    report = report_of("fix", "--python", folder, "--yes")
+    assert (report["plan"]["steps"][0]["command"][1:3], alarms(report)) == (["pip", "install"], [])
+    assert rigcheck("fix", "--python", folder, "--undo", "--yes").returncode == 0
+    assert versions(made)["six"] == "1.15.0"

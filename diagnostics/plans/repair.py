@@ -10,6 +10,7 @@ import msgspec
 from diagnostics.errors import InputError
 from diagnostics.home import data_folder
 from diagnostics.probes.installed import find_distributions
+from diagnostics.probes.pythons import uv_program
 from diagnostics.report.facts import Environment, Facts
 from diagnostics.report.model import Finding, Plan, PlanStep
 from diagnostics.report.wording import paragraphs
@@ -44,7 +45,9 @@ def refuse_if_managed(environment: Environment) -> None:
 
 
 def _as_arguments(lines: str) -> list[list[str]]:
-    return [shlex.split(line) for line in lines.splitlines() if line.strip()]
+    """rigcheck brings a uv of its own, for an environment whose maker is not on the path."""
+    commands = [shlex.split(line) for line in lines.splitlines() if line.strip()]
+    return [[uv_program() if program == "uv" else program, *rest] for program, *rest in commands]
 
 
 def _in_posix_shell(facts: Facts) -> Facts:
@@ -53,7 +56,7 @@ def _in_posix_shell(facts: Facts) -> Facts:
 
 def _is_one_install(commands: list[list[str]], environment: Environment) -> bool:
     """Pip downloads before it replaces, so a lone install that fails has changed nothing. A removal has."""
-    forms = ([environment.executable, "-m", "pip", "install"], ["uv", "pip", "install", "--python"])
+    forms = ([environment.executable, "-m", "pip", "install"], [uv_program(), "pip", "install", "--python"])
     if len(commands) != 1 or commands[0][:4] not in forms:
         return False
     return not set(map(installs.name_in, commands[0][4:])) & set(untouchable(environment))

@@ -124,7 +124,9 @@ def gpu_build(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str
         plugins = [name for name in facts.environment.packages if re.fullmatch(r"jax-\w+-(plugin|pjrt)", name)]
         return "Install JAX with its CUDA plug-in:" + replace(facts, plugins, "--upgrade", f"jax[cuda{family}]", *pins)
     version = framework.version if framework and numbers(framework.version) >= (2, 15, 1) else None
-    old = packages.distributions(facts.environment, "tensorflow") or ["tensorflow"]
+    old = [name for name in packages.distributions(facts.environment, "tensorflow") if name != "tensorflow"]
+    # The variants share their files, so removing one means reinstalling the others.
+    old += ["tensorflow"] if old or is_from_conda(facts, "tensorflow") else []
     wanted = "tensorflow[and-cuda]" + (f"=={version}" if releases.release("tensorflow", version) else "")
     pins = [] if version and numbers(version) < (2, 20) else pins  # Until then it pins a cuDNN of its own.
     return "Install TensorFlow together with its CUDA libraries:" + replace(facts, old, wanted, *pins)
