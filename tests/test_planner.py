@@ -39,7 +39,7 @@ def text_of(plan):
         (machine("RTX 5090", driver="570.26", system={"wsl": 2}), "torch", ["torch==2.11.0", "whl/cu128"]),
         (machine("Tesla K80", driver="470.42.01"), "torch", ["torch==2.7.1", "whl/cu118"]),
         (machine("GTX 1080", "RTX 4090", driver="580.65.06"), "torch", ["torch==2.14.1", "whl/cu126"]),
-        (machine("GTX 1080", "RTX 5090", driver="580.65.06"), "torch", ["whl/cu132"]),
+        (machine("GTX 1080", "RTX 5090", driver="580.65.06"), "torch", ["whl/cu132", "'CUDA_VISIBLE_DEVICES', '1'"]),
         (machine("RTX 3060", driver="550.54.14"), "torch==2.5.1", ["install torch==2.5.1 --index-url", "whl/cu124"]),
         (machine("Radeon RX 7900 XTX"), "torch", ["whl/rocm7.2"]),
         (machine("Radeon RX 6700 XT"), "torch", ["whl/rocm7.2", "'HSA_OVERRIDE_GFX_VERSION', '10.3.0'"]),

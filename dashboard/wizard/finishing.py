@@ -9,6 +9,7 @@ from dashboard.wizard import answers
 from diagnostics.plans import folders, starters
 from diagnostics.report.facts import Device, Environment, Facts
 from diagnostics.report.model import Plan, PlanStep
+from diagnostics.report.wording import choice_name
 from diagnostics.runs.changing import Change
 from diagnostics.runs.installing import device_step
 
@@ -70,7 +71,7 @@ def _offer_devices(environment: Environment, devices: list[Device], facts: Facts
         "The device that this environment computes on",
         devices,
         next((number for number, device in enumerate(devices) if device.is_default), 0),
-        format_func=lambda item: widgets.as_markdown(f"{item.name}{' (experimental)' * bool(item.experimental)}"),
+        format_func=lambda item: widgets.as_markdown(choice_name(item)),
     )
     if device:
         _offer("Use this device", [device_step(environment.executable or "", device)], facts)

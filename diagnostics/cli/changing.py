@@ -17,6 +17,7 @@ from diagnostics.probes.files import matches
 from diagnostics.probes.machine import probe_machine
 from diagnostics.report.facts import Device, Facts, Shell
 from diagnostics.report.model import Report
+from diagnostics.report.wording import choice_name
 from diagnostics.runs.changing import Change, planned
 from diagnostics.runs.installing import Installation, goal_here, plan_here, preselected
 from diagnostics.runs.repairing import Repair, Undo
@@ -41,7 +42,7 @@ class AskingInstallation(Installation):
         if usual is None or len(usable) < 2:
             return usual
         for number, device in enumerate(usable, 1):
-            click.echo(printable(f"  {number}. {device.name}{' (experimental)' * bool(device.experimental)}"), err=True)
+            click.echo(printable(f"  {number}. {choice_name(device)}"), err=True)
         choice = click.prompt(
             "PlaidML's device", usable.index(usual) + 1, type=click.IntRange(1, len(usable)), err=True
         )

@@ -9,7 +9,7 @@ from diagnostics.knowledge.table import in_force, numbers, table
 from diagnostics.plans.goal import Goal
 from diagnostics.plans.recipe import Install, Recipe, undeclared_needs, versions_for
 from diagnostics.report.facts import Build, Facts, Gpu, NvidiaDriver
-from diagnostics.report.wording import gpu_name
+from diagnostics.report.wording import gpu_name, listed
 
 AMD_WINDOWS_INDEX = "https://repo.amd.com/rocm/whl-multi-arch/"
 DIRECTML = {"torch-directml": "0.2.5.dev240914", "torch": "2.4.1", "torchvision": "0.19.1"}
@@ -97,10 +97,13 @@ def _for_gpus(facts: Facts, goal: Goal, gpus: list[Gpu], bound: str) -> Recipe |
     if choice is None:
         return None
     is_default = builds.variant_of(builds.default_torch_build(choice.version, facts)) == choice.variant
-    names = " and ".join(dict.fromkeys(map(gpu_name, served)))
+    names = listed(map(gpu_name, served))
     why = f"The newest build with code for your {names}" + (" that your driver runs." if facts.nvidia.version else ".")
     recipe = _recipe(goal, choice.version, choice.variant, why, served[0], index=not (is_default and goal.own_index))
-    recipe.notes += [f"No build has code for the {gpu_name(gpu)} as well." for gpu in gpus if gpu not in served]
+    if left_out := [gpu_name(gpu) for gpu in gpus if gpu not in served]:
+        recipe.notes.append(f"No build has code for the {listed(left_out)} as well, so this environment hides it.")
+        if newest.vendor == "nvidia" and newest.index is not None:
+            recipe.variables |= {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", "CUDA_VISIBLE_DEVICES": str(newest.index)}
     if newest.vendor == "amd":
         _add_rocm_settings(recipe, facts, served[0])
     return recipe

@@ -72,6 +72,10 @@ def device_name(device: Device, facts: Facts) -> str:
     return short_gpu_name(name) if name else DEVICE_KINDS.get(device.kind, "GPU")
 
 
+def choice_name(device: Device) -> str:
+    return f"{device.name} (experimental)" if device.experimental else device.name or device.id
+
+
 def backend_name(backend: str) -> str:
     return title_of(backend) + (" baseline" if backend == BASELINE else "")
 

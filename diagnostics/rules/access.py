@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from diagnostics.knowledge import visibility
 from diagnostics.knowledge.hardware import training_gpus
-from diagnostics.report.facts import Facts
+from diagnostics.report.facts import Facts, Gpu, Sign
 from diagnostics.report.wording import counted
 from diagnostics.rules import commands, context
 from diagnostics.rules.context import NO_GPU
 from diagnostics.rules.registry import Diagnosis, Layer, rule
 
+SIGNS_OF_A_DRIVER = ("no-permission", "driver-mismatch", "system-not-ready", "driver-too-old")
 NO_DRIVER = f"{NO_GPU} driver-missing driver-too-old driver-stuck-after-suspend"
 
 
@@ -38,54 +39,60 @@ def scheduler_no_gpu_allocated(facts: Facts) -> Iterator[Diagnosis]:
         )
 
 
+def _on_a_mac(facts: Facts, missed: list[str | Sign]) -> Diagnosis | None:
+    system, mps = facts.system, facts.signs("mps-unavailable", "built-without-mps")
+    is_apple_vm = "linuxkit" in (system.kernel or "") and system.architecture == "arm64"
+    is_mac = is_apple_vm or facts.gpus_of("apple") or system.os == "macos"
+    failures = [*missed, *facts.signs("container-has-no-runtime", "built-without-cuda", "no-nvidia-driver")]
+    if not mps and not (is_mac and failures):
+        return None
+    return Diagnosis(
+        "A Linux container on a Mac cannot use its GPU",
+        [*mps, *failures],
+        "No option changes this. Install the framework on macOS itself, outside the container.",
+        why="Containers on a Mac run in a Linux virtual machine, which has no access to Metal.",
+    )
+
+
+def _lost(facts: Facts) -> Diagnosis | None:
+    signs = facts.signs("nvml-unknown-error")
+    if not signs and not (facts.nvidia.state == "failed" and facts.gpus_of("nvidia")):
+        return None
+    fix = "Restart the container. The host took the device away, which a `systemctl daemon-reload` can do."
+    return Diagnosis("The container has lost its GPU", signs or [f"NVML: {facts.nvidia.error}"], fix)
+
+
+def _never_given(facts: Facts, missed: list[str | Sign]) -> Diagnosis | None:
+    amd = [gpu for gpu in training_gpus(facts) if gpu.vendor == "amd"]
+    builds = {item.build.accelerator for item in facts.environment.frameworks}
+    evidence = [
+        *facts.signs("container-has-no-runtime", "no-compute-library", "no-kfd"),
+        *context.unreachable_driver(facts),
+    ]
+    if amd and facts.runtimes.kfd is False:
+        evidence += [context.gpu_line(amd[0]), "/dev/kfd is not in the container."]
+    # Each of these shows that the GPU did reach the container.
+    is_present = facts.nvidia.state == "working" or facts.device_files or facts.signs(*SIGNS_OF_A_DRIVER)
+    if not evidence and (not missed or is_present or "cpu" in builds):
+        return None
+    fix = (
+        "Install the NVIDIA Container Toolkit on the host, and start the container with the option below. In "
+        "Compose, reserve a device with capabilities [gpu, compute, utility]. Apptainer's option is --nv."
+    ) + commands.lines("--gpus all")
+    if amd or "rocm" in builds or facts.signs("no-kfd"):
+        fix = "Start the container with:" + commands.lines("--device /dev/kfd --device /dev/dri --group-add video")
+    shown = [context.variable_line(facts, f"NVIDIA_{name}") for name in ("VISIBLE_DEVICES", "DRIVER_CAPABILITIES")]
+    return Diagnosis("The container was not given the GPU", [*evidence, *missed, *shown], fix)
+
+
 @rule("container-without-gpu", Layer.ACCESS, explains=f"{NO_DRIVER} cuda-library-missing")
 def container_without_gpu(facts: Facts) -> Iterator[Diagnosis]:
     """A container sees a GPU only if it is handed one when it starts. The driver stays on the host, and must
     not be installed in the image."""
-    system, refused = facts.system, facts.signs("container-has-no-runtime")
-    if not (system.container or refused) or context.reaches_gpu(facts):
-        return
-    missed = context.missed_gpu(facts) if facts.source == "paste" else []
-    mps = facts.signs("mps-unavailable", "built-without-mps")
-    is_mac_host = (
-        facts.gpus_of("apple")
-        or system.os == "macos"
-        or ("linuxkit" in (system.kernel or "") and system.architecture == "arm64")
-    )
-    if mps or (is_mac_host and (missed or refused or facts.signs("built-without-cuda", "no-nvidia-driver"))):
-        yield Diagnosis(
-            "A Linux container on a Mac cannot use its GPU",
-            [*mps, *missed, *refused],
-            "No option changes this. Install the framework on macOS itself, outside the container.",
-            why="Containers on a Mac run in a Linux virtual machine, which has no access to Metal.",
-        )
-        return
-    amd = [gpu for gpu in training_gpus(facts) if gpu.vendor == "amd"]
-    evidence = [*refused, *context.unreachable_driver(facts), *facts.signs("no-compute-library", "no-kfd")]
-    if amd and facts.runtimes.kfd is False:
-        evidence += [context.gpu_line(amd[0]), "/dev/kfd is not in the container."]
-    is_unexplained = facts.nvidia.state != "working" and not facts.signs(
-        "no-permission", "driver-mismatch", "system-not-ready", "driver-too-old"
-    )
-    is_rocm = any(item.build.accelerator == "rocm" for item in facts.environment.frameworks)
-    is_cpu_build = any(item.build.accelerator == "cpu" for item in facts.environment.frameworks)
-    lost = facts.signs("nvml-unknown-error")
-    if lost or (facts.nvidia.state == "failed" and facts.gpus_of("nvidia")):
-        yield Diagnosis(
-            "The container has lost its GPU",
-            lost or [f"NVML: {facts.nvidia.error}"],
-            "Restart the container. The host took the device away, which a `systemctl daemon-reload` can do.",
-        )
-    elif evidence or (missed and is_unexplained and not is_cpu_build and not facts.device_files):
-        fix = (
-            "Install the NVIDIA Container Toolkit on the host, and start the container with the option below. In "
-            "Compose, reserve a device with capabilities [gpu, compute, utility]. Apptainer's option is --nv."
-            + commands.lines("--gpus all")
-        )
-        if amd or is_rocm or facts.signs("no-kfd"):
-            fix = "Start the container with:" + commands.lines("--device /dev/kfd --device /dev/dri --group-add video")
-        shown = [context.variable_line(facts, f"NVIDIA_{name}") for name in ("VISIBLE_DEVICES", "DRIVER_CAPABILITIES")]
-        yield Diagnosis("The container was not given the GPU", [*evidence, *missed, *shown], fix)
+    if (facts.system.container or facts.signs("container-has-no-runtime")) and not context.reaches_gpu(facts):
+        missed = context.missed_gpu(facts) if facts.source == "paste" else []
+        if found := _on_a_mac(facts, missed) or _lost(facts) or _never_given(facts, missed):
+            yield found
 
 
 @rule("gpu-permission-denied", Layer.ACCESS, explains=f"{NO_DRIVER} intel-runtime-missing opencl-runtime-missing")
@@ -114,39 +121,43 @@ def gpu_permission_denied(facts: Facts) -> Iterator[Diagnosis]:
         )
 
 
+def _vendor_in_use(facts: Facts) -> str | None:
+    if facts.source == "machine":
+        return next((gpu.vendor for gpu in training_gpus(facts)), None)
+    return "amd" if context.only_other_vendors(facts) or "HIP_VISIBLE_DEVICES" in facts.variables else "nvidia"
+
+
+def _hiding_variable(facts: Facts, vendor: str | None, gpus: list[Gpu]) -> str | None:
+    names = {"nvidia": ["CUDA_VISIBLE_DEVICES"], "amd": list(visibility.AMD_VARIABLES)}.get(vendor or "", [])
+    if vendor == "amd" and "HIP_VISIBLE_DEVICES" in facts.variables:
+        names.remove("CUDA_VISIBLE_DEVICES")
+    for name in (name for name in names if name in facts.variables):
+        first = next(iter(visibility.entries(facts.variables[name])), None)
+        if first is None:
+            return name
+        # A paste may name only some of its GPUs, but a number beyond them fits a GPU that went missing.
+        is_beyond = isinstance(first, int) and first >= len(gpus)
+        is_filtered_out = vendor == "amd" and visibility.rocm_order(facts) == []
+        if gpus and (is_beyond or is_filtered_out or visibility.select(facts.variables[name], gpus) == []):
+            return name
+    return None
+
+
 @rule("gpu-hidden-by-env", Layer.ACCESS, explains=f"{NO_GPU} env-var-invalid")
 def gpu_hidden_by_env(facts: Facts) -> Iterator[Diagnosis]:
     """These variables choose which GPUs a program may see, numbered from 0. An empty value, a word, or a number
     that no GPU has leaves it none, and it trains on the CPU."""
-    missed = context.missed_gpu(facts)
-    vendor = "amd" if context.only_other_vendors(facts) or "HIP" in "".join(facts.variables) else "nvidia"
-    if facts.source == "machine":
-        vendor = next((gpu.vendor for gpu in training_gpus(facts)), "")
+    missed, vendor = context.missed_gpu(facts), _vendor_in_use(facts)
     gpus = [gpu for gpu in facts.gpus if gpu.vendor == vendor]
-    names = {"nvidia": ("CUDA_VISIBLE_DEVICES",), "amd": visibility.AMD_VARIABLES}.get(vendor, ())
-    is_relevant = missed or (facts.source == "machine" and gpus) or (gpus and facts.signs("cuda-unavailable"))
-    for name in (
-        [name for name in names if name in facts.variables] if is_relevant and not context.reaches_gpu(facts) else []
-    ):
-        entries = visibility.entries(facts.variables[name])
-        left = visibility.select(facts.variables[name], gpus) if gpus else None
-        is_beyond = left is None and gpus and entries and isinstance(entries[0], int) and entries[0] >= len(gpus)
-        if name == "CUDA_VISIBLE_DEVICES" and vendor == "amd" and "HIP_VISIBLE_DEVICES" in facts.variables:
-            continue
-        if (
-            not entries
-            or left == []
-            or (is_beyond and missed)
-            or (vendor == "amd" and gpus and visibility.rocm_order(facts) == [])
-        ):
-            count = f"The machine has {counted(len(gpus), 'GPU')}, numbered from 0." if gpus else None
-            yield Diagnosis(
-                f"{name} hides {context.your_gpu(facts)}",
-                [context.variable_line(facts, name), count, *missed],
-                "Unset it, and remove it from the script or start-up file that sets it:"
-                + commands.unset_variable(facts, name),
-            )
-            break
+    is_wanted = missed or (gpus and (facts.source == "machine" or facts.signs("cuda-unavailable")))
+    if is_wanted and not context.reaches_gpu(facts) and (name := _hiding_variable(facts, vendor, gpus)):
+        count = f"The machine has {counted(len(gpus), 'GPU')}, numbered from 0." if gpus else None
+        fix = "Unset it, and remove it from the script or start-up file that sets it:"
+        yield Diagnosis(
+            f"{name} hides {context.your_gpu(facts)}",
+            [context.variable_line(facts, name), count, *missed],
+            fix + commands.unset_variable(facts, name),
+        )
     for name in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
         if facts.variables.get(name) == "cpu" and facts.environment.framework("jax") and training_gpus(facts, "jax"):
             fix = "Unset it:" + commands.unset_variable(facts, name)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from diagnostics.backends import title_of
 from diagnostics.knowledge import hardware
 from diagnostics.knowledge.table import numbers
-from diagnostics.report.facts import Facts, Framework, Gpu
+from diagnostics.report.facts import Facts, Framework, Gpu, Vendor
 from diagnostics.rules import commands, context, installs
 from diagnostics.rules.context import NO_GPU, NO_IMPORT
 from diagnostics.rules.registry import Diagnosis, Layer, rule
@@ -49,6 +49,7 @@ def cpu_only_build(facts: Facts) -> Iterator[Diagnosis]:
             and (signs or framework.sees_gpu is False or context.has_nvidia(facts))
         )
         if gpus or is_expected:
+            presumed: Vendor = "intel" if facts.signs("built-without-xpu") else "nvidia"
             is_intel = bool(gpus) and gpus[0].vendor == "intel"
             yield Diagnosis(
                 f"This build of {title_of(backend)} cannot use {context.your_gpu(facts, backend)}",
@@ -57,9 +58,7 @@ def cpu_only_build(facts: Facts) -> Iterator[Diagnosis]:
                     context.build_line(framework),
                     *map(context.gpu_line, gpus[:2]),
                 ],
-                installs.gpu_build(
-                    facts, framework, gpus or [Gpu(vendor="intel")][: bool(facts.signs("built-without-xpu"))]
-                ),
+                installs.gpu_build(facts, framework, gpus or [Gpu(vendor=presumed)]),
                 backend,
             )
 

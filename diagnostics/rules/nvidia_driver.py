@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from diagnostics.knowledge import builds, nvidia
 from diagnostics.knowledge.table import dotted, numbers
-from diagnostics.report.facts import Facts, Gpu
+from diagnostics.report.facts import Facts, Framework, Gpu
 from diagnostics.rules import commands, context, installs
 from diagnostics.rules.context import NO_GPU
 from diagnostics.rules.registry import Diagnosis, Layer, rule
@@ -92,6 +92,17 @@ def driver_library_mismatch(facts: Facts) -> Iterator[Diagnosis]:
         yield Diagnosis("The NVIDIA driver's parts are of different versions", evidence, fix, confirm=SMI_WORKS)
 
 
+def _newer_driver_or_older_build(facts: Facts, framework: Framework, floor: str | None) -> str:
+    gpus = facts.gpus_of("nvidia") or [Gpu(vendor="nvidia")]
+    last_branches = filter(None, (nvidia.last_driver_branch(gpu.capability) for gpu in gpus))
+    if floor and any(numbers(floor)[0] > branch for branch in last_branches):
+        return f"No driver that new supports this GPU. {installs.gpu_build(facts, framework, gpus)}"
+    update = f"Update the driver{f' to {floor} or later' if floor else ''}. {how_to_install(facts)}"
+    if framework.backend == "torch" and nvidia.driver_level(facts) and builds.best_torch(facts, gpus):
+        return f"{installs.gpu_build(facts, framework, gpus)}\nOr keep this build. {update}"
+    return f"{update}\nIf you cannot, install a release of the framework for an older CUDA."
+
+
 @rule("driver-too-old", Layer.DRIVER, explains=NO_GPU)
 def driver_too_old(facts: Facts) -> Iterator[Diagnosis]:
     """A framework brings its own CUDA, but needs a driver from the same CUDA family or a later one. The CUDA
@@ -99,34 +110,23 @@ def driver_too_old(facts: Facts) -> Iterator[Diagnosis]:
     signs = facts.signs("driver-too-old", "ptx-too-new")
     blamed = context.subject(facts, signs) if signs else None
     level = dotted(nvidia.driver_level(facts))
-    for framework in context.compiled_frameworks(facts) or [None][: bool(signs)]:
-        cuda = context.cuda_of(framework, facts) if framework else None
-        is_below = nvidia.driver_runs(cuda, facts) is False and not (framework and framework.sees_gpu)
-        if not is_below and not (signs and framework is blamed):
-            continue
-        floor = nvidia.driver_floor(cuda, facts) if cuda and is_below else None
-        gpus = facts.gpus_of("nvidia") or [Gpu(vendor="nvidia")]
-        last = min(filter(None, (nvidia.last_driver_branch(gpu.capability) for gpu in gpus)), default=9999)
-        fix = f"Update the driver{f' to {floor} or later' if floor else ''}. {how_to_install(facts)}"
-        if floor and numbers(floor)[0] > last:
-            fix = f"No driver that new supports this GPU. {installs.gpu_build(facts, framework, gpus)}"
-        elif framework and framework.backend == "torch" and level and builds.best_torch(facts, gpus):
-            fix = f"{installs.gpu_build(facts, framework, gpus)}Or keep this build. {fix}"
-        else:
-            fix += "" if fix.endswith("\n") else " "
-            fix += "If you cannot, install a release of the framework for an older CUDA."
-        yield Diagnosis(
-            f"The NVIDIA driver is too old for {context.named(framework) if framework else 'this program'}",
-            [
-                *(signs if framework is blamed else []),
-                f"The driver {facts.nvidia.version or ''} supports CUDA up to {level}.".replace("  ", " ")
-                if level
-                else None,
-                f"{context.named(framework)} is built for CUDA {cuda}." if framework and cuda else None,
-            ],
-            fix,
-            framework.backend if framework else None,
-        )
+    supported = f"The driver supports CUDA up to {level}." if level else None
+    if signs and blamed is None:
+        fix = f"Update the driver. {how_to_install(facts)}"
+        yield Diagnosis("The NVIDIA driver is too old for this program", [*signs, supported], fix)
+    for framework in context.compiled_frameworks(facts):
+        cuda = context.cuda_of(framework, facts)
+        is_below = nvidia.driver_runs(cuda, facts) is False and not framework.sees_gpu
+        if is_below or framework is blamed:
+            built = f"{context.named(framework)} is built for CUDA {cuda}." if cuda else None
+            yield Diagnosis(
+                f"The NVIDIA driver is too old for {context.named(framework)}",
+                [*(signs if framework is blamed else []), supported, built],
+                _newer_driver_or_older_build(
+                    facts, framework, nvidia.driver_floor(cuda, facts) if cuda and is_below else None
+                ),
+                framework.backend,
+            )
 
 
 @rule("driver-stuck-after-suspend", Layer.DRIVER, explains=NO_GPU)

@@ -7,6 +7,7 @@ from diagnostics.knowledge import packages
 from diagnostics.knowledge.hardware import training_gpus
 from diagnostics.knowledge.table import numbers
 from diagnostics.report.facts import Facts
+from diagnostics.report.wording import choice_name
 from diagnostics.rules import commands, context
 from diagnostics.rules.context import NO_GPU, NO_IMPORT
 from diagnostics.rules.registry import WORKAROUNDS, Diagnosis, Layer, rule
@@ -96,7 +97,7 @@ def plaidml_not_configured(facts: Facts) -> Iterator[Diagnosis]:
                 commands.set_variable(facts, "PLAIDML_DEVICE_IDS", best.own_id or best.id),
                 commands.set_variable(facts, "PLAIDML_EXPERIMENTAL", "1") if best.experimental else "",
             )
-        found = [f"It could use {item.own_id}{' (experimental)' * bool(item.experimental)}." for item in devices]
+        found = [f"It could use {item.own_id}: {choice_name(item)}." for item in devices]
         evidence = [*signs[:2], context.variable_line(facts, "PLAIDML_DEVICE_IDS"), *found]
         yield Diagnosis("PlaidML has no device chosen", evidence, fix, "plaidml")
 
