@@ -49,9 +49,9 @@ def goal() -> Goal:
     return goal_here(facts(), (requirement,), folder or None, installer, own_index)
 
 
-def navigation(forward: str | None = "Next", *, back_to: int | None = None, **answers: str) -> None:
+def navigation(forward: str | None = "Next", *, back_to: int | None = None) -> None:
     with st.container(horizontal=True):
         if step() > 1:
             st.button("Back", on_click=go_to, args=(back_to or step() - 1,))
         if forward:
-            st.button(forward, type="primary", on_click=go_to, args=(step() + 1,), kwargs=answers)
+            st.button(forward, type="primary", on_click=go_to, args=(step() + 1,))

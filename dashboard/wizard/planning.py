@@ -12,7 +12,6 @@ from diagnostics.plans import folders
 from diagnostics.plans.choosing import options, recommendation
 from diagnostics.plans.goal import Installer
 from diagnostics.report.facts import Shell
-from diagnostics.report.model import Plan
 from diagnostics.report.overview import machine_rows
 from diagnostics.report.wording import size
 from diagnostics.runs.installing import Installation, goal_here, plan_here
@@ -49,7 +48,8 @@ def show_goal() -> None:
         args=("goal",),
     )
     _text("version", "Version, if you need a particular one", "The newest that suits this machine")
-    answers.navigation(goal=chosen)
+    st.query_params["goal"] = chosen
+    answers.navigation()
 
 
 def _text(name: str, label: str, placeholder: str) -> None:
@@ -85,9 +85,12 @@ def show_plan() -> None:
         st.button("Back", on_click=answers.go_to, args=(2,))
         if any(step.manual for step in plan.steps):
             st.button("Check again", on_click=state.forget_machine, icon=":material/refresh:")
-        st.button("Install", type="primary", on_click=_install, args=(plan,))
-
-
-def _install(plan: Plan) -> None:
-    state.INSTALLER.start(Installation(answers.facts(), plan))
-    answers.go_to(4)
+        is_agreed = st.button("Install", type="primary")
+    # A click can arrive together with a changed folder, and so with a plan that has not been seen yet.
+    was_seen, st.session_state["plan_shown"] = st.session_state.get("plan_shown") == plan, plan
+    if is_agreed and was_seen:
+        state.INSTALLER.start(Installation(facts, plan))
+        answers.go_to(4)
+        st.rerun()
+    elif is_agreed:
+        widgets.notice("The plan has just changed. Look it over, and press Install again.", "neutral")
