@@ -136,7 +136,8 @@ def test_a_worker_that_found_the_gpu_taken_is_tried_again_alone(empty, tmp_path)
         import os
         is_first = not os.path.exists("tried")
         open("tried", "w")
-        raise RuntimeError("CUDA-capable device(s) is/are busy or unavailable" if is_first else "second try")
+        message = "CUDA-capable device(s) is/are busy or unavailable" if is_first else "second try"
+        raise RuntimeError(message)
     """
     empty.write("torch/__init__.py", source)
     report = report_of("check", "--python", empty.folder, cwd=tmp_path)

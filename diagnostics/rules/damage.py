@@ -50,7 +50,8 @@ def install_damaged(facts: Facts) -> Iterator[Diagnosis]:
             fix = "The folder was left behind by an uninstall. Move it away, and install the package if you want it."
         own = [sign for sign in signs if facts.source == "paste" or sign.backend == backend]
         has_failed = any(f.failure for f in environment.frameworks) or any(n.failure for n in environment.neighbours)
-        is_harmless = has_loaded(facts, name) or (backend is None and environment.neighbours and not has_failed)
+        has_run = environment.neighbours or any(item.state == "working" for item in environment.frameworks)
+        is_harmless = has_loaded(facts, name) or (backend is None and has_run and not has_failed)
         yield Diagnosis(
             f"The files of {name} are damaged",
             [*own[:2], *files, *facts.signs("interrupted-install")[:1]],
