@@ -128,7 +128,7 @@ def test_torch_trains_without_numpy(frameworks, empty):
         "fsspec*",
         "[jJ]inja2*",
     )
-    empty.borrow(frameworks, *needs, "[mM]arkup[sS]afe*", "setuptools*", "_distutils_hack")
+    empty.borrow(frameworks, *needs, "[mM]arkup[sS]afe*", "setuptools*", "_distutils_hack", "isympy.py")
     report = report_of("bench", "--python", empty.folder, "--backend", "torch", "--device", "cpu")
     assert report["measurements"][0]["verified"] is True
     assert not alarms(report) or report["facts"]["gpus"]
