@@ -9,6 +9,7 @@ from diagnostics.cli import terminal
 from diagnostics.cli.running import ProgressLines, cancel_on_signals, exit_status
 from diagnostics.errors import InputError
 from diagnostics.home import data_folder
+from diagnostics.knowledge.hardware import preselected
 from diagnostics.plans import folders, repair, starters
 from diagnostics.plans.applying import Log
 from diagnostics.plans.goal import Goal, Installer, Python, parse_requirements
@@ -19,7 +20,7 @@ from diagnostics.report.facts import Device, Facts, Shell
 from diagnostics.report.model import Report
 from diagnostics.report.wording import choice_name
 from diagnostics.runs.changing import Change, planned
-from diagnostics.runs.installing import Installation, goal_here, plan_here, preselected
+from diagnostics.runs.installing import Installation, goal_here, plan_here
 from diagnostics.runs.repairing import Repair, Undo
 from diagnostics.runs.run import Request, Run
 from diagnostics.sharing.sources import load_facts

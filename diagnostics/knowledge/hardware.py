@@ -4,7 +4,7 @@ import re
 
 from diagnostics.knowledge import nvidia
 from diagnostics.knowledge.table import numbers, table
-from diagnostics.report.facts import Facts, Gpu, Vendor
+from diagnostics.report.facts import Device, Facts, Gpu, Vendor
 
 PCI_VENDORS: dict[str, Vendor] = {"10de": "nvidia", "1002": "amd", "8086": "intel"}
 INTEL_XPU_NAME = r"\bArc\b|Data Center GPU|\bDG2\b|Battlemage"
@@ -89,3 +89,12 @@ def training_gpus(facts: Facts, backend: str = "torch") -> list[Gpu]:
     order = list(PCI_VENDORS.values())
     usable = [gpu for gpu in facts.gpus if is_for_training(gpu, backend, facts)]
     return sorted(usable, key=lambda gpu: order.index(gpu.vendor) if gpu.vendor in order else -1)
+
+
+def preselected(devices: list[Device]) -> Device | None:
+    """The GPU, and one that is not experimental if there is a choice."""
+    return max(
+        (device for device in devices if device.runs),
+        key=lambda item: (item.is_gpu, not item.experimental),
+        default=None,
+    )

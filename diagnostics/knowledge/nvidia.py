@@ -8,6 +8,7 @@ from diagnostics.report.facts import Capability, Facts
 # Jetson's chips run only code that was compiled for them.
 JETSON_CAPABILITIES = ((5, 3), (6, 2), (7, 2), (8, 7))
 TURING = (7, 5)
+CUDNN_BEFORE_TURING = "nvidia-cudnn-cu12<9.11"
 
 
 def capability_named(name: str | None) -> Capability | None:

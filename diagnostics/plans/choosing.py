@@ -34,7 +34,6 @@ class Choice(NamedTuple):
 
 class Option(NamedTuple):
     backend: str
-    is_possible: bool
     uses_gpu: bool
     text: str
 
@@ -99,7 +98,7 @@ def options(facts: Facts, goal: Goal) -> list[Option]:
             if choice
             else why_not(backend, facts, alone)
         )
-        found.append(Option(backend, choice is not None, gpu is not None, text))
+        found.append(Option(backend, gpu is not None, text))
     return found
 
 

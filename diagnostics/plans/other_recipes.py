@@ -7,7 +7,6 @@ from diagnostics.plans.recipe import Install, Recipe, undeclared_needs, versions
 from diagnostics.report.facts import Build, Facts, Gpu
 from diagnostics.report.wording import gpu_name
 
-OLD_CUDNN = "nvidia-cudnn-cu12<9.11"
 FIRST_WITH_CUDA_EXTRA = (2, 15, 1)
 SAFEST_METAL_TENSORFLOW = "2.18.1"
 
@@ -54,7 +53,7 @@ def _tensorflow_cuda(gpu: Gpu, versions: list[str]) -> Recipe | None:
     capability = gpu.capability or nvidia.TURING
     for version in versions:
         if numbers(version) >= FIRST_WITH_CUDA_EXTRA and capability >= tuple(in_force(oldest, version) or ()):
-            pins = [OLD_CUDNN] if _is_before_turing(gpu) and numbers(version) >= (2, 20) else []
+            pins = [nvidia.CUDNN_BEFORE_TURING] if _is_before_turing(gpu) and numbers(version) >= (2, 20) else []
             why = "With its own CUDA libraries, so that only the driver is needed."
             why += f" Later cuDNN releases have dropped the {gpu_name(gpu)}." if pins else ""
             install = Install(
@@ -99,7 +98,7 @@ def jax_recipe(facts: Facts, goal: Goal) -> Recipe | None:
         )
     is_recent = not _is_before_turing(gpu) and numbers(versions[0]) > (0, 7, 0) and nvidia.driver_level(facts) >= (13,)
     family = "13" if is_recent else "12"
-    pins = [f"jax[cuda{family}]{bound}", *([OLD_CUDNN] if _is_before_turing(gpu) else [])]
+    pins = [f"jax[cuda{family}]{bound}", *([nvidia.CUDNN_BEFORE_TURING] if _is_before_turing(gpu) else [])]
     install = Install(pins, f"With its own CUDA {family} libraries, which suit your {gpu_name(gpu)} and its driver.")
     packages[f"jax-cuda{family}-plugin"] = versions[0]
     return Recipe("jax", versions[0], [install], packages, Build(accelerator="cuda", runtime=family), 6, gpu)

@@ -22,7 +22,7 @@ REPAIRABLE = """
     companion-version-mismatch cpu-only-build wrong-vendor-build gpu-too-new-for-build gpu-too-old-for-build
     tensorflow-metal-missing tensorflow-metal-mismatch cuda-library-missing package-broken
 """.split()
-SYSTEM_PREFIXES = ("/usr", "/Library/Developer", "/Applications/Xcode", "/System")
+MACOS_PREFIXES = ("/Library/Developer", "/Applications/Xcode", "/System")
 
 
 class Journal(msgspec.Struct):
@@ -36,7 +36,7 @@ class Journal(msgspec.Struct):
 
 def refuse_if_managed(environment: Environment) -> None:
     prefix = environment.prefix or ""
-    is_systems = prefix == "/usr" or prefix.startswith(SYSTEM_PREFIXES[1:]) or "WindowsApps" in prefix
+    is_systems = prefix == "/usr" or prefix.startswith(MACOS_PREFIXES) or "WindowsApps" in prefix
     if environment.externally_managed or (environment.kind == "system" and is_systems):
         raise InputError(
             f"{environment.executable} belongs to the operating system, which may depend on its packages. "
@@ -54,12 +54,12 @@ def _in_posix_shell(facts: Facts) -> Facts:
     return msgspec.structs.replace(facts, system=msgspec.structs.replace(facts.system, shell="bash"))
 
 
-def _is_one_install(commands: list[list[str]], environment: Environment) -> bool:
+def _is_one_install(commands: list[list[str]], environment: Environment, kept: set[str]) -> bool:
     """Pip downloads before it replaces, so a lone install that fails has changed nothing. A removal has."""
     forms = ([environment.executable, "-m", "pip", "install"], [uv_program(), "pip", "install", "--python"])
     if len(commands) != 1 or commands[0][:4] not in forms:
         return False
-    return not set(map(installs.name_in, commands[0][4:])) & set(untouchable(environment))
+    return not set(map(installs.name_in, commands[0][4:])) & kept
 
 
 def can_repair(finding: Finding) -> bool:
@@ -70,19 +70,20 @@ def plan_repair(facts: Facts, own_index: bool = False) -> Plan:
     """The steps are the very commands that the findings print, so that the two cannot disagree."""
     environment, plan = facts.environment, Plan()
     refuse_if_managed(environment)
+    kept = set(untouchable(environment))
     for finding in diagnose(_in_posix_shell(facts)):
         commands = (
             _as_arguments(next((text for is_code, text in paragraphs(finding.fix) if is_code), ""))
             if can_repair(finding)
             else []
         )
-        if _is_one_install(commands, environment):
+        if _is_one_install(commands, environment, kept):
             command = _without_index(commands[0]) if own_index else commands[0]
-            held = ["--constraint", str(constraints_file(environment))] if untouchable(environment) else []
+            held = ["--constraint", str(constraints_file(environment))] if kept else []
             plan.steps.append(PlanStep(command=command + held, why=f"{finding.title}.", code=finding.code))
         elif finding.severity != "info":
             plan.steps.append(PlanStep(why=f"{finding.title}.", manual=finding.fix, code=finding.code))
-    if any(step.command for step in plan.steps) and untouchable(environment):
+    if any(step.command for step in plan.steps) and kept:
         plan.notes.append(
             "The constraint file keeps pip from replacing what conda installed, or what came from a folder or URL."
         )

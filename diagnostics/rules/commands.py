@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from diagnostics.report.facts import Facts, Shell
+from diagnostics.report.facts import Facts, Gpu, Shell
 
 
 def shell_of(facts: Facts) -> Shell:
@@ -60,3 +60,11 @@ def check_again(facts: Facts) -> str:
     executable = facts.environment.executable
     choice = ("--python", executable) if executable else ()
     return "This finding should then be gone from:" + command(facts, "rigcheck", "check", *choice)
+
+
+def use_only_gpu(facts: Facts, gpu: Gpu) -> str:
+    """The index is nvidia-smi's, which CUDA shares only when it counts in bus order."""
+    return together(
+        set_variable(facts, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
+        set_variable(facts, "CUDA_VISIBLE_DEVICES", str(gpu.index or 0)),
+    )

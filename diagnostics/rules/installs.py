@@ -118,7 +118,7 @@ def gpu_build(facts: Facts, framework: Framework | None, gpus: list[Gpu]) -> str
             f"{BACKENDS[backend].title} has no standard build for this GPU. Follow its maker's guide, or use PyTorch."
         )
     is_old = any(gpu.capability and gpu.capability < nvidia.TURING for gpu in gpus)
-    pins = ["nvidia-cudnn-cu12<9.11"] if is_old else []
+    pins = [nvidia.CUDNN_BEFORE_TURING] if is_old else []
     if backend == "jax":
         family = 13 if not is_old and nvidia.driver_level(facts) >= (13,) else 12
         plugins = [name for name in facts.environment.packages if re.fullmatch(r"jax-\w+-(plugin|pjrt)", name)]

@@ -96,14 +96,11 @@ def _diagnose(facts: Facts, side: Side) -> Iterator[Diagnosis]:
         is_spare = others and framework and not any(_by_build(other, framework, facts) for other in others)
         if is_spare and (backend != "torch" or not builds.best_torch(facts, [gpu, *others])):
             fix = "No one build suits both this card and your other one. Keep this build, and show it only the other:"
-            fix += commands.together(
-                commands.set_variable(facts, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
-                commands.set_variable(facts, "CUDA_VISIBLE_DEVICES", str(others[0].index or 0)),
-            )
+            fix += commands.use_only_gpu(facts, others[0])
         elif (gpu.capability or nvidia.TURING) < hardware.OLDEST_USABLE_CAPABILITY:
             fix = "No current build supports this GPU. Train on the CPU, or on a newer card."
         elif is_cudnn and backend != "torch":
-            fix = "Go back to the last cuDNN that supports it:" + installs.install(facts, "nvidia-cudnn-cu12<9.11")
+            fix = "Go back to the last cuDNN that supports it:" + installs.install(facts, nvidia.CUDNN_BEFORE_TURING)
         elif backend == "tensorflow":
             fix = "Try the newest TensorFlow in a new environment. If it fails too, PyTorch has code for this GPU."
             if side == "old":

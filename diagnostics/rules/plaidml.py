@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from diagnostics.knowledge import packages
-from diagnostics.knowledge.hardware import training_gpus
+from diagnostics.knowledge.hardware import preselected, training_gpus
 from diagnostics.knowledge.table import numbers
 from diagnostics.report.facts import Facts
 from diagnostics.report.wording import choice_name
@@ -92,7 +92,7 @@ def plaidml_not_configured(facts: Facts) -> Iterator[Diagnosis]:
         fix = "Choose one, and enable experimental devices if your GPU is not offered:" + commands.lines(
             "plaidml-setup"
         )
-        if best := max(devices, key=lambda device: (device.is_gpu, not device.experimental), default=None):
+        if best := preselected(devices):
             fix += "Or, for this shell only:" + commands.together(
                 commands.set_variable(facts, "PLAIDML_DEVICE_IDS", best.own_id or best.id),
                 commands.set_variable(facts, "PLAIDML_EXPERIMENTAL", "1") if best.experimental else "",

@@ -100,10 +100,7 @@ def gpu_busy(facts: Facts) -> Iterator[Diagnosis]:
         free = [gpu for gpu in gpus if gpu not in taken and gpu.index is not None] if taken else []
         fix = "See who holds it, and stop your own old jobs or wait for other people's:" + commands.lines("nvidia-smi")
         if free:
-            fix += "Or use a free GPU:" + commands.together(
-                commands.set_variable(facts, "CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
-                commands.set_variable(facts, "CUDA_VISIBLE_DEVICES", str(free[0].index)),
-            )
+            fix += "Or use a free GPU:" + commands.use_only_gpu(facts, free[0])
         lines = [
             f"{gpu_name(gpu)}: {size(gpu.memory_used_bytes)} of {size(gpu.memory_bytes)} is taken"
             + (f", by {counted(len(gpu.processes), 'process')}." if gpu.processes else ".")

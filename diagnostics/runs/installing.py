@@ -5,6 +5,7 @@ from pathlib import Path
 
 from diagnostics.errors import InputError
 from diagnostics.home import data_folder
+from diagnostics.knowledge.hardware import preselected
 from diagnostics.plans import folders, settings
 from diagnostics.plans.goal import Goal, Installer, parse_requirements
 from diagnostics.plans.planner import plan_setup
@@ -41,15 +42,6 @@ def plan_here(facts: Facts, goal: Goal) -> Plan:
         plan
         for plan in plans
         if goal.is_folder_exact or all(folders.is_free(Path(item.folder)) for item in plan.environments)
-    )
-
-
-def preselected(devices: list[Device]) -> Device | None:
-    """The GPU, and one that is not experimental if there is a choice."""
-    return max(
-        (device for device in devices if device.runs),
-        key=lambda item: (item.is_gpu, not item.experimental),
-        default=None,
     )
 
 
