@@ -57,7 +57,7 @@ def test_from_no_framework_to_a_verified_training(start_server, empty, page, exp
     photograph("wizard-6", height=1500)
 
 
-def test_an_install_is_cancelled_and_removed(start_server, page, expect, data_home):
+def test_an_install_is_cancelled_and_removed(start_server, page, expect, photograph, data_home):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         server = start_server(env=index_at(silent.getsockname()[1]))
         page.goto(f"{server.address}/setup?step=3&goal=jax&token={server.token}")
@@ -66,6 +66,7 @@ def test_an_install_is_cancelled_and_removed(start_server, page, expect, data_ho
         press(page, "Cancel")
         expect(page.locator(".rc-sentence")).to_contain_text("Stopped early")
     assert [process.pid for process in processes_of_this_test()] == [server.process.pid]
+    photograph("wizard-cancelled", height=1100)
     press(page, "Remove what was begun")
     expect(page.get_by_role("button", name="Remove what was begun")).to_have_count(0)
     assert list((data_home / "environments").iterdir()) == []
