@@ -1,6 +1,7 @@
 """Start Streamlit behind the guard, with its unsafe defaults changed."""
 
 import contextlib
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -67,7 +68,10 @@ def serve(host: str, port: int | None, allowed_hosts: tuple[str, ...], open_brow
 
     names = [*allowed_hosts, *([] if host in listening.EVERY_ADDRESS else [listening.bracketed(host)])]
     guard = Middleware(Guard, keys=keys, allowed_hosts=names)
-    app = st.App(Path(__file__).with_name("app.py"), lifespan=lifespan, middleware=[guard])
+    script = Path(__file__).resolve().with_name("app.py")
+    # Otherwise Streamlit adds and removes it around each page, and an import in a check's thread can skip an entry.
+    sys.path.append(str(script.parent))
+    app = st.App(script, lifespan=lifespan, middleware=[guard])
     with contextlib.suppress(KeyboardInterrupt):
         app.run(config={**SETTINGS, "server.address": host, "server.port": chosen_port})
 

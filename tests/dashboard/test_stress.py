@@ -129,3 +129,12 @@ def test_a_hung_driver_is_a_finding_and_the_cpu_is_still_measured(empty, stand_i
     )
     assert (codes(report)[0], report["measurements"][0]["verified"]) == ("driver-not-responding", True)
     assert_nothing_left()
+
+
+def test_drawing_a_page_cannot_hide_a_module_from_a_running_check(start_server, page, expect):
+    server = start_server(env={"FIXED_IMPORT_PATH": "1"})
+    page.goto(server.link)
+    expect(page.get_by_role("button", name="Run diagnostics")).to_be_visible()
+    page.get_by_role("link", name="Explain").click()
+    expect(page.get_by_role("button", name="Explain")).to_be_visible()
+    assert "taken off sys.path" not in server.log.read_text()

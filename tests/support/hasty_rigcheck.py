@@ -1,6 +1,7 @@
 """The real command line with a fifth of its timing, for tests that assert nothing of a rate's steadiness.
 
 With REPLAYED_MACHINE set to some facts as JSON, the dashboard takes those for this computer.
+With FIXED_IMPORT_PATH set, taking an entry off `sys.path` fails.
 """
 
 import os
@@ -8,6 +9,11 @@ import sys
 from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[2])
+
+
+class FixedPath(list):
+    def remove(self, entry):
+        raise AssertionError(f"{entry} was taken off sys.path")
 
 
 def hasty(pace):
@@ -31,6 +37,8 @@ if __name__ == "__main__":
         from diagnostics.probes import machine
 
         machine.probe_machine = lambda: msgspec.json.decode(os.environ["REPLAYED_MACHINE"], type=machine.Facts)
+    if "FIXED_IMPORT_PATH" in os.environ:
+        sys.path = FixedPath(sys.path)
     import rigcheck
 
     rigcheck.main()
