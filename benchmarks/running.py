@@ -28,10 +28,6 @@ def bench(*options: str | Path) -> Any:
     return json.loads(output_of(*RIGCHECK, "bench", "--json", *options))
 
 
-def by_hand(python: Path, backend: str, device: str, product: tuple[str, ...] = ()) -> float:
-    return float(output_of(python, ROOT / "benchmarks" / "plain_loop.py", backend, device, *product))
-
-
 def ratio_in_turns(label: str, sides: dict[str, Callable[[], float]], rounds: int) -> float:
     """The first side's median over the second's. The order alternates."""
     values: dict[str, list[float]] = {name: [] for name in sides}

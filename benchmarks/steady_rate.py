@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.running import bench, by_hand, python_option, ratio_in_turns
+from benchmarks.running import ROOT, bench, output_of, python_option, ratio_in_turns
 from diagnostics.probes.interpreter import locate
 
 
@@ -14,6 +14,10 @@ def by_rigcheck(python: Path, backend: str, device: str, product: tuple[str, ...
     suite = ("matmul", "--sizes", product[0], "--dtype", product[1]) if product else ("train",)
     first = bench(*suite, "--python", python, "--backend", backend, "--device", device)["measurements"][0]
     return float(first["tflops" if product else "samples_per_second"])
+
+
+def by_hand(python: Path, backend: str, device: str, product: tuple[str, ...]) -> float:
+    return float(output_of(python, ROOT / "benchmarks" / "plain_loop.py", backend, device, *product))
 
 
 @click.command(help=__doc__)
